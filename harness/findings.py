@@ -1,6 +1,7 @@
 """What checking an episode gives."""
 
 import math
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -18,6 +19,12 @@ class Finding(Record):
     score: Annotated[float, Field(ge=0, le=1)]
     failure_class: Literal["A", "B", "C", "D", "E"]
     links: tuple[Link, ...] = ()
+    threshold: Annotated[float, Field(ge=0, le=1)] = FLAG_AT
+
+    @property
+    def flags(self) -> bool:
+        """A weaker finding is only a hint."""
+        return self.score >= self.threshold
 
 
 class Report(Record):
@@ -28,10 +35,14 @@ class Report(Record):
     """What could not be checked, with the cause."""
 
     def joined(self, other: "Report") -> "Report":
-        findings = sorted((*self.findings, *other.findings), key=lambda finding: -finding.score)
-        return Report(
-            findings=tuple(findings), links=self.links + other.links, unchecked=self.unchecked + other.unchecked
-        )
+        findings = _worst_first((*self.findings, *other.findings))
+        return Report(findings=findings, links=self.links + other.links, unchecked=self.unchecked + other.unchecked)
+
+    def with_thresholds(self, thresholds: Mapping[str, float]) -> "Report":
+        if not (thresholds and self.findings):
+            return self
+        tuned = (each.model_copy(update={"threshold": thresholds.get(each.kind, FLAG_AT)}) for each in self.findings)
+        return self.model_copy(update={"findings": _worst_first(tuned)})
 
     @property
     def risk(self) -> float:
@@ -39,12 +50,16 @@ class Report(Record):
         by_kind = {finding.kind: finding.score for finding in sorted(self.findings, key=lambda finding: finding.score)}
         worst, *others = sorted(by_kind.values(), reverse=True) or [0]
         risk = 1 - (1 - worst) * math.prod(1 - score / 4 for score in others)
-        return round(risk if worst >= FLAG_AT else min(risk, FLAG_AT - 0.01), 3)
+        return round(max(risk, FLAG_AT) if self.flagged else min(risk, FLAG_AT - 0.01), 3)
 
     @property
     def flagged(self) -> bool:
-        return self.risk >= FLAG_AT
+        return any(finding.flags for finding in self.findings)
 
     @property
     def status(self) -> Literal["flagged", "unchecked", "clean"]:
         return "flagged" if self.flagged else "unchecked" if self.unchecked else "clean"
+
+
+def _worst_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    return tuple(sorted(findings, key=lambda finding: (not finding.flags, -finding.score)))

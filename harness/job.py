@@ -9,6 +9,7 @@ from harness.environment import references, scrub
 from harness.events import Message
 from harness.models.config import Endpoint, Judge, Provider
 from harness.policy import Rule
+from harness.reviewing import ReviewPolicy
 from harness.spec import Spec
 from harness.text import clean, fill, suggest
 from harness.tools.config import HttpTool, McpServer, ToolSource
@@ -46,6 +47,7 @@ class Oversight(Spec):
     description: str = ""
     hold: Literal["always", "flagged", "never"] = "flagged"
     judge: Judge | None = None
+    review: ReviewPolicy = ReviewPolicy()
 
 
 class Definition(Oversight):

@@ -15,6 +15,7 @@ HOME = home.home()
 SECRET_KEY = home.secret_key()
 REDIS_URL = os.environ.get("REDIS_URL", "")
 LEASE_SECONDS = float(os.environ.get("SECONDLOOK_LEASE_SECONDS") or 30)
+SAMPLE = float(os.environ.get("SECONDLOOK_SAMPLE") or 0.02)
 DEMO_MODEL = os.environ.get("SECONDLOOK_DEMO_MODEL", "")
 
 PUBLIC_URL = home.public_url()
@@ -54,8 +55,13 @@ INSTALLED_APPS = [
     "reviewapp.alerts",
     "reviewapp.jobs",
     "reviewapp.runs",
+    "reviewapp.incidents",
+    "reviewapp.guards",
+    "reviewapp.cases",
     "reviewapp.approvals",
     "reviewapp.review",
+    "reviewapp.observations",
+    "reviewapp.reports",
     "reviewapp.gate",
     "reviewapp.intake",
     "reviewapp.engine",
@@ -83,7 +89,9 @@ TEMPLATES = [
         "DIRS": [PACKAGE / "templates"],
         "OPTIONS": {
             "builtins": ["django.templatetags.static", "reviewapp.core.filters"],
-            "libraries": {"runs": "reviewapp.runs.tags", "review": "reviewapp.review.tags"},
+            "libraries": {
+                app: f"reviewapp.{app}.tags" for app in ("runs", "incidents", "review", "observations", "reports")
+            },
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",

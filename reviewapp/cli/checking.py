@@ -10,7 +10,7 @@ import click
 import harness
 from harness.episode import Episode
 from harness.evidence.spans import Link
-from harness.findings import FLAG_AT, Report
+from harness.findings import Report
 from harness.formats import read
 from harness.formats.trace import Progress, Skipped, Trace, list_skipped
 from harness.judge import with_judgement
@@ -93,7 +93,7 @@ def _print_report(name: str, episode: Episode, report: Report, everything: bool)
     for cause in report.unchecked:
         say(f"  Could not check: {cause}", colour="yellow")
     for finding in report.findings:
-        hint = "" if finding.score >= FLAG_AT else "hint, "
+        hint = "" if finding.flags else "hint, "
         say(f"  {finding.summary}  [{hint}{finding.kind}, {finding.score:.2f}, class {finding.failure_class}]")
         for link in finding.links:
             _print_link(link, episode, origins)

@@ -19,6 +19,7 @@ class Task(StrEnum):
     ASSEMBLE = "assemble"
     CHECK = "check"
     JUDGE = "judge"
+    RANK = "rank"
     NOTIFY = "notify"
     SWEEP = "sweep"
     PULSE = "pulse"

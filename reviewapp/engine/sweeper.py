@@ -12,6 +12,7 @@ from reviewapp.core.celery import Task, wake
 from reviewapp.core.clock import one_lease_from_now
 from reviewapp.gate import progress
 from reviewapp.intake import assembly
+from reviewapp.review import ageing
 from reviewapp.runs.models import Run
 
 logger = logging.getLogger(__name__)
@@ -27,6 +28,7 @@ def sweep() -> None:
         progress.catch_up_overdue,
         assembly.wake_due,
         outbox.wake_due,
+        ageing.age_out,
     ):
         try:
             duty()

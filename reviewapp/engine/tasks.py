@@ -6,7 +6,7 @@ from reviewapp.engine import health, sweeper
 from reviewapp.engine.work import work_on
 from reviewapp.gate import progress
 from reviewapp.intake import assembly
-from reviewapp.review import checking
+from reviewapp.review import checking, ranking
 
 
 @app.task(name=Task.ADVANCE.value)
@@ -35,6 +35,11 @@ def check(run_id: int) -> None:
 @app.task(name=Task.JUDGE.value)
 def judge(run_id: int) -> None:
     checking.judge(run_id)
+
+
+@app.task(name=Task.RANK.value)
+def rank(project_id: int) -> None:
+    ranking.reorder(project_id)
 
 
 @app.task(name=Task.NOTIFY.value)

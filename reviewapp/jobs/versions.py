@@ -8,6 +8,7 @@ from django.db import transaction
 from ruamel.yaml import YAML
 
 import harness.job
+from harness.reviewing import ReviewPolicy
 from harness.text import digest
 from reviewapp.accounts.models import Project
 from reviewapp.jobs.models import Job, Version
@@ -87,3 +88,9 @@ def differences(old: Version, new: Version) -> dict[str, list[DiffLine]]:
         for name in after | before
     }
     return {name: [DiffLine(changes[line[0]], line) for line in lines[2:]] for name, lines in files.items() if lines}
+
+
+def review_policy(project: Project, job: str) -> ReviewPolicy:
+    """As the job of this name has it now. It is about the team's time, so it also holds for runs of older versions."""
+    content = project.jobs.filter(name=job).values_list("current__content", flat=True).first() or {}
+    return ReviewPolicy.model_validate(content.get("review", {}))

@@ -11,8 +11,7 @@ from harness.findings import Report
 from harness.formats.trace import Trace
 from reviewapp.accounts.models import Project
 from reviewapp.core import bulk
-from reviewapp.review import checking, queue
-from reviewapp.review.models import Item
+from reviewapp.review import checking, queue, sampling
 from reviewapp.runs import outside
 from reviewapp.runs.models import Finding, Output, Run, Segment
 
@@ -67,4 +66,4 @@ def store_all(project: Project, arrivals: Sequence[Arrival]) -> None:
     bulk.insert_instances(Output, filter(None, map(outside.output_of, runs)))
     checking.store_claims((each.run, each.report) for each in arrivals)
     Finding.objects.bulk_create(finding for each in arrivals for finding in checking.findings_of(each.run, each.report))
-    Item.objects.bulk_create(filter(None, (queue.item_for(each.run, each.report) for each in arrivals)))
+    sampling.draw(project, queue.add(project, [(each.run, each.report) for each in arrivals]))

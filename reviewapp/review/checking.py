@@ -15,7 +15,8 @@ from harness.text import clean
 from reviewapp.core import bulk
 from reviewapp.core.clock import one_lease_from_now
 from reviewapp.jobs.models import Version
-from reviewapp.review import queue
+from reviewapp.jobs.versions import review_policy
+from reviewapp.review import queue, sampling
 from reviewapp.runs.models import REPLY, Claims, Finding, Output, Run
 
 _MOST_LINKS = 1_000
@@ -54,7 +55,7 @@ def _earlier_judgement(run: Run) -> Report | None:
 
 
 def _report(run: Run) -> Report:
-    report = harness.check(run.episode)
+    report = harness.check(run.episode).with_thresholds(review_policy(run.project, run.name).thresholds)
     if run.source != REPLY:
         return report
     current = {event.id for event in run.episode.last_turn}  # a fault in an earlier turn must not hold every reply
@@ -81,7 +82,8 @@ def _store_if_current(run: Run, report: Report) -> None:
         _drop_superseded(run)
         Finding.objects.bulk_create(findings_of(run, report))
         store_claims([(run, report)])
-        queue.place(run, report, held=_release_or_hold(run, report))
+        if not queue.place(run, report, held=_release_or_hold(run, report)):
+            sampling.draw(run.project, [run])
 
 
 def note_result(run: Run, report: Report) -> None:
@@ -109,8 +111,10 @@ def store_claims(checked: Iterable[tuple[Run, Report]]) -> None:
 
 
 def _drop_superseded(run: Run) -> None:
-    """An old revision is kept if a verdict names it. So is the last one, which a page may still be reading."""
-    stale = Q(revision__lt=run.revision - 1) & ~Q(revision__in=run.verdicts.values("revision"))
+    """An old revision is kept if a person's work names it. So is the last one, which a page may still be reading."""
+    stale = Q(revision__lt=run.revision - 1)
+    for named in (run.verdicts, run.marks, run.occurrences):
+        stale &= ~Q(revision__in=named.values("revision"))
     run.segments.filter(stale).delete()
     run.findings.filter(stale | Q(revision=run.revision)).delete()
     run.claims.filter(stale | Q(revision=run.revision)).delete()

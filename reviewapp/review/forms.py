@@ -8,6 +8,7 @@ class VerdictForm(forms.Form):
     seen = forms.CharField()
     note = forms.CharField(required=False, max_length=4000)
     correction = forms.CharField(required=False)
+    incident = forms.CharField(required=False)
     stopwatch = forms.CharField(required=False)
 
     def clean_correction(self) -> str:

@@ -8,11 +8,12 @@ from harness.redaction import holds_placeholder
 from harness.text import shorten
 from reviewapp.accounts.models import Member, User
 from reviewapp.core.errors import Refusal
+from reviewapp.incidents import filing
 from reviewapp.ledger.models import Kind
 from reviewapp.ledger.record import record
-from reviewapp.review import queue
+from reviewapp.review import queue, ranking
 from reviewapp.review.models import Verdict
-from reviewapp.runs.models import Output, Run
+from reviewapp.runs.models import Label, Output, Run
 
 Value = Verdict.Value
 _OUTPUT_STATE = {
@@ -49,7 +50,15 @@ def state_of(run: Run) -> str:
 
 @transaction.atomic
 def give(
-    run: Run, by: User, value: Value, *, seen: str, note: str = "", correction: str = "", seconds: float | None = None
+    run: Run,
+    by: User,
+    value: Value,
+    *,
+    seen: str,
+    note: str = "",
+    correction: str = "",
+    incident: str = "",
+    seconds: float | None = None,
 ) -> str:
     """Returns a sentence that says what was done."""
     run = run.locked()
@@ -59,13 +68,16 @@ def give(
     if seen != state_of(run):
         who = f"{previous.reviewer} gave a verdict" if previous else "This run changed"
         raise Refusal(f"{who} while you were reading. Yours was not recorded: give it again if it still holds.")
+    queue.check_turn(run, by)
     _check_possible(value, by, previous, output, correction.strip())
     correction = correction if value == Value.CORRECTED else ""
     before = _position(previous, output)
     verdict = run.verdicts.create(
         revision=run.revision, length=run.length, reviewer=by, value=value, note=note, correction=correction
     )
+    label = _label(run, value)
     queue.mark(run, judged=value != Value.UNDONE)
+    ranking.learn(run)
     summary = _SUMMARY[value] + (_apply_to(output, value, correction) if output else "")
     record(
         run.project,
@@ -81,13 +93,21 @@ def give(
         seconds=seconds,
         context=_context(run),
     )
-    return summary
+    return summary + filing.follow_verdict(run, by, label, incident)
 
 
 def undoable(member: Member) -> Verdict | None:
     """The member's latest verdict, if it still stands."""
     own = member.user.verdicts.filter(run__project=member.project).select_related("run").order_by("pk").last()
     return own if own and own == standing(own.run) else None
+
+
+def _label(run: Run, value: Value) -> Label | None:
+    if value == Value.UNDONE:
+        Label.objects.filter(run=run).delete()
+        return None
+    now = {"revision": run.revision, "length": run.length, "failed": value != Value.FINE}
+    return Label.objects.update_or_create(now, now | {"observer": queue.observer(run)}, run=run)[0]
 
 
 def _check_possible(value: Value, by: User, previous: Verdict | None, output: Output | None, correction: str) -> None:

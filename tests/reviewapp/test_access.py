@@ -24,7 +24,7 @@ def project_routes(patterns=None, prefix=""):
     """Every route under a project, so that a new one cannot be left out of these tests."""
     values = {"<slug:name>": "bank", "<job:name>": "bank", "<int:number>": "1", "<slug:extension>": "csv"}
     values |= {"<int:run_id>": "R", "<int:approval_id>": "A", "<int:outcome_id>": "O"}
-    for pattern in patterns or get_resolver().url_patterns:
+    for pattern in get_resolver().url_patterns if patterns is None else patterns:
         route = prefix + str(pattern.pattern)
         if isinstance(pattern, URLResolver):
             yield from project_routes(pattern.url_patterns, route)

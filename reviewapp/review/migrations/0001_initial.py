@@ -17,6 +17,39 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Sample",
+            fields=[
+                (
+                    "run",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, primary_key=True, serialize=False, to="runs.run"
+                    ),
+                ),
+                ("probability", models.FloatField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Tally",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("job", models.CharField(max_length=200)),
+                ("kind", models.CharField(max_length=64)),
+                ("right", models.BooleanField()),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="tallies", to="accounts.project"
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="tallies", to="runs.run"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Verdict",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -57,8 +90,28 @@ class Migration(migrations.Migration):
             name="Item",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("job", models.CharField(max_length=200)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("reported", "Reported by a user"),
+                            ("disputed", "Reviewers disagree"),
+                            ("flagged", "Flagged"),
+                            ("failed", "Failed"),
+                            ("unchecked", "Could not check"),
+                            ("routine", "Every output is held"),
+                            ("second", "Second review"),
+                            ("sample", "Random sample"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("held", models.BooleanField(default=False)),
                 ("reason", models.TextField()),
-                ("rank", models.FloatField()),
+                ("scores", reviewapp.core.fields.ExactJSONField(default=dict)),
+                ("rank", models.FloatField(default=0)),
+                ("why", models.TextField(blank=True)),
                 ("open", models.BooleanField(default=True)),
                 ("judged", reviewapp.core.fields.ExactJSONField(default=list)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),

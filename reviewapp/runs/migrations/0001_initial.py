@@ -111,6 +111,35 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Label",
+            fields=[
+                (
+                    "run",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, primary_key=True, serialize=False, to="runs.run"
+                    ),
+                ),
+                ("revision", models.PositiveIntegerField()),
+                ("length", models.PositiveIntegerField()),
+                ("failed", models.BooleanField()),
+                (
+                    "observer",
+                    models.CharField(
+                        choices=[
+                            ("end_user", "An end user"),
+                            ("reviewer", "A reviewer"),
+                            ("sample", "A reviewer, in the random sample"),
+                            ("detector", "A detector"),
+                            ("guard", "A guard"),
+                            ("other", "Something else"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Output",
             fields=[
                 (
@@ -141,6 +170,7 @@ class Migration(migrations.Migration):
                 ("kind", models.CharField(max_length=64)),
                 ("summary", models.TextField()),
                 ("score", models.FloatField()),
+                ("threshold", models.FloatField(default=0.5)),
                 ("failure_class", models.CharField(max_length=1)),
                 (
                     "run",
@@ -171,6 +201,29 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Mark",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("revision", models.PositiveIntegerField()),
+                ("link_data", reviewapp.core.fields.ExactJSONField(default=list)),
+                ("note", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "reviewer",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="marks", to="runs.run"),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
             name="Segment",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -185,6 +238,25 @@ class Migration(migrations.Migration):
                         related_name="segments",
                         to="runs.run",
                     ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Vote",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("kind", models.CharField(max_length=64)),
+                ("summary", models.TextField()),
+                ("confirmed", models.BooleanField()),
+                (
+                    "reviewer",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="votes", to="runs.run"),
                 ),
             ],
         ),

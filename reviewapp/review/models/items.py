@@ -2,7 +2,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from reviewapp.accounts.models import Project, User
+from reviewapp.accounts.models import Project
 from reviewapp.core.fields import ExactJSONField
 from reviewapp.runs.models import Run
 
@@ -22,10 +22,30 @@ class ItemQuerySet(models.QuerySet["Item"]):
 class Item(models.Model):
     """Something that needs a second look. It may have no run, as when a run never happened."""
 
+    class Kind(models.TextChoices):
+        """Why it is there."""
+
+        REPORTED = "reported", "Reported by a user"
+        DISPUTED = "disputed", "Reviewers disagree"
+        FLAGGED = "flagged"
+        FAILED = "failed"
+        UNCHECKED = "unchecked", "Could not check"
+        ROUTINE = "routine", "Every output is held"
+        SECOND = "second", "Second review"
+        SAMPLE = "sample", "Random sample"
+
     project = models.ForeignKey(Project, models.CASCADE, related_name="queue")
     run = models.OneToOneField(Run, models.CASCADE, null=True, related_name="item")
+    job = models.CharField(max_length=200)
+    kind = models.CharField(max_length=16, choices=Kind)
+    held = models.BooleanField(default=False)
+    """An output waits for this verdict."""
     reason = models.TextField()
-    rank = models.FloatField()
+    scores = ExactJSONField(default=dict)
+    """For each kind of finding that flags the run, its highest score."""
+    rank = models.FloatField(default=0)
+    why = models.TextField(blank=True)
+    """What the rank is made of, for people."""
     open = models.BooleanField(default=True)
     judged = ExactJSONField(default=list)
     """The concerns that the last verdict covered. A conversation that goes on comes back only for others."""
@@ -41,26 +61,3 @@ class Item(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("review:screen", args=[self.project.slug, self.run_id])
-
-
-class Verdict(models.Model):
-    """One person's judgement of one run. Verdicts are only ever appended: the latest one stands."""
-
-    class Value(models.TextChoices):
-        FINE = "fine"
-        FAILURE = "failure"
-        CORRECTED = "corrected"
-        UNDONE = "undone"
-
-    run = models.ForeignKey(Run, models.CASCADE, related_name="verdicts")
-    revision = models.PositiveIntegerField()
-    length = models.PositiveIntegerField()
-    """How many events the episode had. A retry adds more, which this verdict does not cover."""
-    reviewer = models.ForeignKey(User, models.PROTECT, related_name="verdicts")
-    value = models.CharField(max_length=16, choices=Value)
-    correction = models.TextField(blank=True)
-    note = models.TextField(blank=True)
-    created_at = models.DateTimeField(default=timezone.now)
-
-    def __str__(self) -> str:
-        return f"{self.value} by {self.reviewer}"

@@ -1,5 +1,6 @@
 from collections.abc import Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from django.db import models
 from django.urls import reverse
@@ -9,12 +10,14 @@ from pydantic_core import to_json
 
 from harness.episode import Episode
 from harness.events import Event
-from harness.evidence.spans import LINKS, Link
-from harness.findings import FLAG_AT
+from harness.evidence.spans import Link
 from harness.redaction import Redactor
 from reviewapp.accounts.models import Member, Project, User
 from reviewapp.core.fields import ExactJSONField
 from reviewapp.jobs.models import Version
+
+if TYPE_CHECKING:
+    from reviewapp.runs.models.findings import Finding
 
 _EVENTS = TypeAdapter(list[Event])
 HARNESS = "harness"
@@ -119,8 +122,12 @@ class Run(models.Model):
 
     @cached_property
     def episode(self) -> Episode:
-        segments = self.segments.filter(revision=self.revision, position__lt=self.length).order_by("position")
-        texts = segments.values_list("events", flat=True)
+        return self.episode_at(self.revision, self.length)
+
+    def episode_at(self, revision: int, length: int | None = None) -> Episode:
+        """The episode as it once was. An old revision is kept only while something that a person did names it."""
+        segments = self.segments.filter(revision=revision).order_by("position")
+        texts = (segments if length is None else segments.filter(position__lt=length)).values_list("events", flat=True)
         return Episode.model_construct(events=tuple(event for text in texts for event in _EVENTS.validate_json(text)))
 
     def extend(self, events: Sequence[Event]) -> None:
@@ -202,66 +209,3 @@ class Segment(models.Model):
     @staticmethod
     def pack(events: Sequence[Event]) -> str:
         return to_json(events, exclude_none=True).decode()
-
-
-class Output(models.Model):
-    """What a run delivers to a person."""
-
-    class State(models.TextChoices):
-        HELD = "held"
-        RELEASED = "released"
-        WITHHELD = "withheld"
-
-    run = models.OneToOneField(Run, models.CASCADE, primary_key=True)
-    original = models.TextField()
-    correction = models.TextField(blank=True)
-    state = models.CharField(max_length=16, choices=State, default=State.HELD)
-    gated = models.BooleanField(default=True)
-    """Whether a verdict decides its release. Otherwise it went out unreviewed, and cannot be called back."""
-
-    def __str__(self) -> str:
-        return f"Output of run {self.pk}"
-
-    @property
-    def deliverable(self) -> str | None:
-        """The only text that a delivery route may return."""
-        return (self.correction or self.original) if self.state == self.State.RELEASED else None
-
-
-class Linked(models.Model):
-    """Something that points into one revision of an episode."""
-
-    revision = models.PositiveIntegerField()
-    link_data = ExactJSONField(default=list)
-
-    class Meta:
-        abstract = True
-
-    @property
-    def links(self) -> list[Link]:
-        return LINKS.validate_python(self.link_data)
-
-
-class Claims(Linked):
-    """Every claim as it was linked when the run was checked, so that later releases show what the reviewer saw."""
-
-    run = models.ForeignKey(Run, models.CASCADE, related_name="claims")
-
-    def __str__(self) -> str:
-        return f"Claims of run {self.run_id}"
-
-
-class Finding(Linked):
-    run = models.ForeignKey(Run, models.CASCADE, related_name="findings")
-    kind = models.CharField(max_length=64)
-    summary = models.TextField()
-    score = models.FloatField()
-    failure_class = models.CharField(max_length=1)
-
-    def __str__(self) -> str:
-        return self.summary
-
-    @property
-    def flags(self) -> bool:
-        """A weaker finding is a hint, shown to whoever reviews the run anyway."""
-        return self.score >= FLAG_AT

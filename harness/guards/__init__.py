@@ -1,0 +1,4 @@
+"""Guards: declarative rules made from incidents."""
+
+GUARD = "guard"
+"""The kind of a guard's findings."""

@@ -1,0 +1,1 @@
+"""Regression cases made from incidents."""

@@ -1,0 +1,1 @@
+"""Rules made from incidents, their proofs and their hits."""

@@ -1,0 +1,1 @@
+"""Confirmed failures: their class, cause and runs."""

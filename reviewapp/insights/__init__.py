@@ -1,0 +1,1 @@
+"""Whether it is all working, in figures and charts."""

@@ -1,0 +1,1 @@
+"""End users' reports that an output looks wrong."""

@@ -1,0 +1,19 @@
+from reviewapp.runs.models.findings import Claims, Finding, Linked
+from reviewapp.runs.models.labels import Label, Mark, Observer, Vote
+from reviewapp.runs.models.output import Output
+from reviewapp.runs.models.run import HARNESS, REPLY, Run, Segment
+
+__all__ = [
+    "HARNESS",
+    "REPLY",
+    "Claims",
+    "Finding",
+    "Label",
+    "Linked",
+    "Mark",
+    "Observer",
+    "Output",
+    "Run",
+    "Segment",
+    "Vote",
+]
