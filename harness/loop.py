@@ -24,9 +24,9 @@ class Halt(Enum):
     NEEDS_MODEL = auto()
 
 
-def advance(job: Job, journal: Journal, *, use_model: bool = True) -> Halt:
+def advance(job: Job, journal: Journal, *, use_model: bool = True, tools: Toolbox | None = None) -> Halt:
     """Take steps until the episode stops or must wait. Without `use_model`, halt before the next model request."""
-    with closing(Toolbox(job)) as toolbox:
+    with closing(tools or Toolbox(job)) as toolbox:
         loop = _Loop(job, journal, toolbox, use_model)
         while not journal.episode.stop:
             try:
