@@ -26,6 +26,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("probability", models.FloatField()),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="samples", to="accounts.project"
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
@@ -69,7 +75,15 @@ class Migration(migrations.Migration):
                 ),
                 ("correction", models.TextField(blank=True)),
                 ("note", models.TextField(blank=True)),
+                ("second", models.BooleanField(default=False)),
+                ("output_was", models.CharField(blank=True, max_length=16)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "restores",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="review.verdict"
+                    ),
+                ),
                 (
                     "reviewer",
                     models.ForeignKey(
@@ -82,6 +96,63 @@ class Migration(migrations.Migration):
                     "run",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE, related_name="verdicts", to="runs.run"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="SecondReview",
+            fields=[
+                (
+                    "run",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="second_review",
+                        serialize=False,
+                        to="runs.run",
+                    ),
+                ),
+                (
+                    "stage",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "Waiting"),
+                            ("agreed", "Agreed"),
+                            ("disputed", "Disputed"),
+                            ("settled", "Settled"),
+                            ("dropped", "Dropped"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("queued_as", models.CharField(blank=True, max_length=16)),
+                ("first_failed", models.BooleanField(null=True)),
+                ("second_failed", models.BooleanField(null=True)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="second_reviews",
+                        to="accounts.project",
+                    ),
+                ),
+                (
+                    "first",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="review.verdict"
+                    ),
+                ),
+                (
+                    "second",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="review.verdict"
+                    ),
+                ),
+                (
+                    "settlement",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="review.verdict"
                     ),
                 ),
             ],

@@ -1,5 +1,6 @@
 from django.db import models
 
+from reviewapp.accounts.models import Project
 from reviewapp.runs.models import Run
 
 
@@ -7,6 +8,7 @@ class Sample(models.Model):
     """An unflagged run that was drawn for review."""
 
     run = models.OneToOneField(Run, models.CASCADE, primary_key=True)
+    project = models.ForeignKey(Project, models.CASCADE, related_name="samples")
     probability = models.FloatField()
 
     def __str__(self) -> str:

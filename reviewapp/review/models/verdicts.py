@@ -1,12 +1,12 @@
 from django.db import models
 from django.utils import timezone
 
-from reviewapp.accounts.models import User
+from reviewapp.accounts.models import Project, User
 from reviewapp.runs.models import Run
 
 
 class Verdict(models.Model):
-    """One person's judgement of one run. Verdicts are only ever appended: the latest one stands."""
+    """One person's judgement of one run. Verdicts are only ever appended: but for second ones, the latest stands."""
 
     class Value(models.TextChoices):
         FINE = "fine"
@@ -22,7 +22,54 @@ class Verdict(models.Model):
     value = models.CharField(max_length=16, choices=Value)
     correction = models.TextField(blank=True)
     note = models.TextField(blank=True)
+    second = models.BooleanField(default=False)
+    """Given, or taken back, in a second review. It changes nothing by itself."""
+    restores = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")
+    """The verdict that stands again after this undo."""
+    output_was = models.CharField(max_length=16, blank=True)
+    """The state in which it found the output."""
     created_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
         return f"{self.value} by {self.reviewer}"
+
+    @property
+    def failed(self) -> bool:
+        return self.value in (self.Value.FAILURE, self.Value.CORRECTED)
+
+    def covers(self, run: Run) -> bool:
+        return (self.revision, self.length) == (run.revision, run.length)
+
+
+class SecondReview(models.Model):
+    """A verdict that another reviewer is to repeat blind, and what came of it. A run has one at most."""
+
+    class Stage(models.TextChoices):
+        WAITING = "waiting"
+        AGREED = "agreed"
+        DISPUTED = "disputed"
+        SETTLED = "settled"
+        DROPPED = "dropped"
+
+    run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="second_review")
+    project = models.ForeignKey(Project, models.CASCADE, related_name="second_reviews")
+    stage = models.CharField(max_length=16, choices=Stage)
+    first = models.ForeignKey(Verdict, models.CASCADE, related_name="+")
+    second = models.ForeignKey(Verdict, models.CASCADE, null=True, related_name="+")
+    settlement = models.ForeignKey(Verdict, models.CASCADE, null=True, related_name="+")
+    queued_as = models.CharField(max_length=16, blank=True)
+    """The kind that the run's item had before, if there was one."""
+    first_failed = models.BooleanField(null=True)
+    second_failed = models.BooleanField(null=True)
+    """The two answers when the second was first given. After an undo it is no longer blind."""
+
+    def __str__(self) -> str:
+        return f"Second review of run {self.pk}"
+
+    @property
+    def verdicts(self) -> list[Verdict]:
+        return [self.first, self.second] if self.second else [self.first]
+
+    @property
+    def parties(self) -> list[int]:
+        return [verdict.reviewer_id for verdict in self.verdicts]
