@@ -35,27 +35,6 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="Tally",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("job", models.CharField(max_length=200)),
-                ("kind", models.CharField(max_length=64)),
-                ("right", models.BooleanField()),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="tallies", to="accounts.project"
-                    ),
-                ),
-                (
-                    "run",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="tallies", to="runs.run"
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
             name="Verdict",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -205,6 +184,60 @@ class Migration(migrations.Migration):
                         condition=models.Q(("open", True)), fields=["project", "-rank", "id"], name="queue_order"
                     )
                 ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Tally",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("job", models.CharField(max_length=200)),
+                ("kind", models.CharField(max_length=64)),
+                ("right", models.BooleanField()),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="tallies",
+                        to="accounts.project",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="tallies", to="runs.run"
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["project", "job", "-id"], name="review_tall_project_0c3f2a_idx"),
+                    models.Index(fields=["project", "created_at"], name="review_tall_project_358280_idx"),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Weights",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("job", models.CharField(max_length=200)),
+                ("stakes", models.CharField(blank=True, max_length=16)),
+                ("counts", reviewapp.core.fields.ExactJSONField(default=dict)),
+                ("read_through", models.PositiveBigIntegerField(default=0)),
+                ("resume_after", models.PositiveBigIntegerField(null=True)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="weights",
+                        to="accounts.project",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("project", "job"), name="one_set_of_weights_a_job")],
             },
         ),
     ]
