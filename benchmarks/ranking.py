@@ -3,8 +3,9 @@
     python benchmarks/ranking.py FOLDER [--splits N] [--thresholds every-hint-flags]
 
 The folder holds pairs of SET.jsonl and SET.labels.jsonl, as for check_accuracy.py. Each set is one job. A split
-shuffles all labelled runs and cuts them in two: one half is measured, and the other half's labels are given as verdicts.
+shuffles all labelled runs and cuts them in two: one half is measured, and the other's labels are given as verdicts.
 """
+# ruff: noqa: E402 (models can be imported only once Django is set up)
 
 import argparse
 import json
@@ -24,15 +25,15 @@ for name in ("DATABASE_URL", "REDIS_URL"):
 os.environ.update(DJANGO_SETTINGS_MODULE="reviewapp.settings", SECONDLOOK_HOME=HOME.name, SECONDLOOK_SAMPLE="0")
 django.setup()
 
-from harness.detectors import DETECTORS  # noqa: E402
-from harness.job import Job  # noqa: E402
-from reviewapp.accounts import people  # noqa: E402
-from reviewapp.accounts.models import Project, Role  # noqa: E402
-from reviewapp.cli.database import prepare  # noqa: E402
-from reviewapp.jobs import versions  # noqa: E402
-from reviewapp.review import ranking, verdicts  # noqa: E402
-from reviewapp.review.importing import import_file  # noqa: E402
-from reviewapp.review.models import Verdict  # noqa: E402
+from harness.detectors import DETECTORS
+from harness.job import Job
+from reviewapp.accounts import people
+from reviewapp.accounts.models import Project, Role
+from reviewapp.cli.database import prepare
+from reviewapp.jobs import versions
+from reviewapp.review import ranking, verdicts
+from reviewapp.review.importing import import_file
+from reviewapp.review.models import Verdict
 
 DEPTHS = (50, 150)
 THRESHOLDS = {"default": {}, "every-hint-flags": dict.fromkeys(DETECTORS, 0)}
@@ -75,7 +76,8 @@ def split(runs: list[Labelled], seed: int, setting: str) -> dict[str, list[bool]
     project = people.create_project(f"{setting}-{seed}")
     reviewer = people.add_member(project, "labels", Role.REVIEWER).user
     for job in sorted({run.job for run in runs}):
-        versions.apply(project, Job(name=job, outside=True, review={"thresholds": THRESHOLDS[setting]}))
+        review = {"thresholds": THRESHOLDS[setting]}
+        versions.apply(project, Job(name=job, outside=True, providers={}, chain=(), review=review))
 
     measured = take_in(project, runs[::2])
     by_risk = queued(project)
