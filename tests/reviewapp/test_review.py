@@ -85,7 +85,7 @@ def test_undo_and_relabelling_append(start, ana, api):
     assert (api(f"runs/{run.pk}")["output"]["text"], run.project.queue.waiting().count()) == (None, 1)
     ana.judge(run, "failure")
     assert list(run.verdicts.order_by("pk").values_list("value", flat=True)) == ["fine", "undone", "failure"]
-    assert kinds(run)[-3:] == ["verdict.fine", "verdict.undone", "verdict.failure"]
+    assert kinds(run)[-4:] == ["verdict.fine", "verdict.undone", "verdict.failure", "incident.opened"]
 
 
 def test_a_verdict_does_not_overrule_one_that_was_not_seen(start, ana, bo):

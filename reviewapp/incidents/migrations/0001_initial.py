@@ -35,6 +35,7 @@ class Migration(migrations.Migration):
                             ("E", "Omission or blind spot"),
                         ],
                         max_length=1,
+                        verbose_name="class",
                     ),
                 ),
                 (
@@ -51,7 +52,15 @@ class Migration(migrations.Migration):
                         max_length=1,
                     ),
                 ),
-                ("mast", reviewapp.core.fields.ExactJSONField(default=list)),
+                ("mast", reviewapp.core.fields.ExactJSONField(default=list, verbose_name="MAST modes")),
+                (
+                    "severity",
+                    models.CharField(
+                        blank=True,
+                        choices=[("low", "Low"), ("medium", "Medium"), ("high", "High"), ("critical", "Critical")],
+                        max_length=16,
+                    ),
+                ),
                 (
                     "seam",
                     models.CharField(
@@ -69,6 +78,10 @@ class Migration(migrations.Migration):
                         max_length=16,
                     ),
                 ),
+                ("trigger", models.TextField(blank=True)),
+                ("amplifier", models.TextField(blank=True)),
+                ("concealer", models.TextField(blank=True)),
+                ("notes", models.TextField(blank=True)),
                 (
                     "observer",
                     models.CharField(
@@ -81,14 +94,29 @@ class Migration(migrations.Migration):
                             ("other", "Something else"),
                         ],
                         max_length=16,
+                        verbose_name="noticed by",
                     ),
                 ),
                 ("began_at", models.DateTimeField(null=True)),
-                ("noticed_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("began_by_hand", models.DateTimeField(blank=True, null=True, verbose_name="began")),
+                ("noticed_at", models.DateTimeField(default=django.utils.timezone.now, verbose_name="noticed")),
+                ("closed_at", models.DateTimeField(null=True)),
+                ("active_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("signatures", reviewapp.core.fields.ExactJSONField(default=list)),
+                ("touched", models.BooleanField(default=False)),
+                (
+                    "origin",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="runs.run"
+                    ),
+                ),
                 (
                     "project",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="incidents", to="accounts.project"
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="incidents",
+                        to="accounts.project",
                     ),
                 ),
             ],
@@ -113,6 +141,9 @@ class Migration(migrations.Migration):
                         max_length=16,
                     ),
                 ),
+                ("by_verdict", models.BooleanField(default=False)),
+                ("signature", reviewapp.core.fields.ExactJSONField(null=True)),
+                ("happened_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "incident",
@@ -127,8 +158,21 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-            options={
-                "constraints": [models.UniqueConstraint(fields=("incident", "run"), name="a_run_once_in_an_incident")],
-            },
+        ),
+        migrations.AddIndex(
+            model_name="incident",
+            index=models.Index(fields=["project", "-active_at"], name="incidents_i_project_f6d824_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="incident",
+            index=models.Index(fields=["project", "job", "-active_at"], name="incidents_i_project_7aa8dc_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="occurrence",
+            index=models.Index(fields=["incident", "happened_at"], name="incidents_o_inciden_2574f0_idx"),
+        ),
+        migrations.AddConstraint(
+            model_name="occurrence",
+            constraint=models.UniqueConstraint(fields=("incident", "run"), name="a_run_once_in_an_incident"),
         ),
     ]

@@ -1,0 +1,59 @@
+"""The words in which a failure is classified."""
+
+from django.db import models
+
+
+class FailureClass(models.TextChoices):
+    A = "A", "Environment quirk"
+    B = "B", "Wrong assumption"
+    C = "C", "Swallowed error"
+    D = "D", "Fabrication"
+    E = "E", "Omission or blind spot"
+
+
+CLASS_HELP = {
+    "A": "The platform behaved oddly: a client cut a long message, or a program was missing.",
+    "B": "The design counted on something untrue: a tool’s contract changed, or output came in another shape.",
+    "C": "An error happened and was lost or watered down before it reached anyone.",
+    "D": "The agent told something plausible and false: work that was not done, or a value that nothing gave.",
+    "E": "Something never happened or could not be seen: a job that did not run, or stale data taken as fresh.",
+}
+
+
+class Severity(models.TextChoices):
+    LOW = "low"
+    MEDIUM = "medium"
+    HIGH = "high"
+    CRITICAL = "critical"
+
+
+class Seam(models.TextChoices):
+    """The boundary at which a failure hid."""
+
+    TOOL_MODEL = "tool_model", "Tool to model"
+    MODEL_TOOL = "model_tool", "Model to tool"
+    MODEL_USER = "model_user", "Model to user"
+    PROVIDER = "provider", "Provider"
+    MEMORY = "memory", "Memory or context"
+    HAND_OFF = "hand_off", "Agent to agent"
+    SCHEDULE = "schedule", "Schedule"
+    DELIVERY = "delivery", "Delivery"
+
+
+MAST = {
+    "1.1": "Disobey task specification",
+    "1.2": "Disobey role specification",
+    "1.3": "Step repetition",
+    "1.4": "Loss of conversation history",
+    "1.5": "Unaware of termination conditions",
+    "2.1": "Conversation reset",
+    "2.2": "Fail to ask for clarification",
+    "2.3": "Task derailment",
+    "2.4": "Information withholding",
+    "2.5": "Ignored other agent’s input",
+    "2.6": "Reasoning-action mismatch",
+    "3.1": "Premature termination",
+    "3.2": "No or incomplete verification",
+    "3.3": "Incorrect verification",
+}
+"""The failure modes of the Multi-Agent System Failure Taxonomy (arXiv 2503.13657)."""

@@ -1,0 +1,115 @@
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Count, OuterRef, Subquery
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from reviewapp.accounts.access import MemberRequest, form_target, requires
+from reviewapp.accounts.models import Role
+from reviewapp.core.errors import Invalid, Refusal
+from reviewapp.incidents import editing, filing
+from reviewapp.incidents.account import Account
+from reviewapp.incidents.forms import FilterForm, IncidentForm
+from reviewapp.incidents.models import Incident, Occurrence
+from reviewapp.runs.views import find_run
+
+
+def find_incident(request: MemberRequest, incident_id: int) -> Incident:
+    return get_object_or_404(request.project.incidents, pk=incident_id)
+
+
+@requires(Role.VIEWER)
+def index(request: MemberRequest) -> HttpResponse:
+    form = FilterForm(request.project, request.GET)
+    runs = Occurrence.objects.filter(incident=OuterRef("pk")).values("incident").annotate(n=Count("*")).values("n")
+    incidents = form.matching(request.member).select_related("origin__output").defer("origin__search_text")
+    listed = incidents.annotate(runs=Subquery(runs)).order_by("-status", "-active_at", "-pk")
+    page = Paginator(listed, 50).get_page(request.GET.get("page"))
+    return render(request, "incidents/index.html", {"form": form, "page": page})
+
+
+@requires(Role.VIEWER)
+def detail(request: MemberRequest, incident_id: int) -> HttpResponse:
+    incident = find_incident(request, incident_id)
+    account = Account(incident, request.member)
+    others = request.project.incidents.filter(job__in=[incident.job, ""]).exclude(pk=incident.pk)
+    context = {
+        "incident": incident,
+        "account": account,
+        "page": Paginator(account.occurrences, 20).get_page(request.GET.get("page")),
+        "others": others.order_by("-active_at")[:50],
+    }
+    return render(request, "incidents/detail.html", context)
+
+
+@requires(Role.REVIEWER)
+def new(request: MemberRequest) -> HttpResponse:
+    form = IncidentForm(request.POST if request.method == "POST" else None, initial={"observer": "reviewer"})
+    if form.is_valid():
+        return redirect(editing.enter(request.project, request.member.user, form.cleaned_data))
+    return render(request, "incidents/form.html", {"form": form}, status=400 if form.errors else 200)
+
+
+@requires(Role.REVIEWER)
+def edit(request: MemberRequest, incident_id: int) -> HttpResponse:
+    incident = find_incident(request, incident_id)
+    form = IncidentForm(request.POST) if request.method == "POST" else IncidentForm.of(incident)
+    status = 400 if form.errors else 200
+    if form.is_valid():
+        changes = form.changes
+        try:
+            editing.edit(incident, request.member.user, changes, form.cleaned_data["seen"])
+            return redirect(incident)
+        except Refusal as refusal:
+            messages.error(request, str(refusal))
+            form, status = IncidentForm.of(find_incident(request, incident_id), **changes), 409
+    return render(request, "incidents/form.html", {"form": form, "incident": incident}, status=status)
+
+
+@form_target
+@requires(Role.REVIEWER)
+def set_status(request: MemberRequest, incident_id: int, status: Incident.Status) -> HttpResponse:
+    incident = find_incident(request, incident_id)
+    try:
+        editing.set_status(incident, request.member.user, status)
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    return redirect(incident)
+
+
+@form_target
+@requires(Role.REVIEWER)
+def merge(request: MemberRequest, incident_id: int) -> HttpResponse:
+    incident = find_incident(request, incident_id)
+    try:
+        if not (into := request.project.incidents.filter(pk__in=posted_ids(request, "into")).first()):
+            raise Invalid("Choose an incident to merge this one into.")
+        editing.merge(incident, into, request.member.user)
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+        return redirect(incident)
+    messages.success(request, f"Merged incident {incident_id} into this one.")
+    return redirect(into)
+
+
+@form_target
+@requires(Role.REVIEWER)
+def remove(request: MemberRequest, incident_id: int) -> HttpResponse:
+    incident = find_incident(request, incident_id)
+    try:
+        for run in request.project.runs.filter(pk__in=posted_ids(request, "run")[:1]):
+            filing.remove(incident, run, request.member.user)
+            messages.success(request, f"Took run {run.pk} out. Its verdict stands.")
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    return redirect(incident)
+
+
+@requires(Role.REVIEWER)
+def choice(request: MemberRequest, run_id: int) -> HttpResponse:
+    """The review screen's control, drawn again when a mark or a vote changes what is suggested."""
+    return render(request, "incidents/_choice.html", {"run": find_run(request, run_id)})
+
+
+def posted_ids(request: MemberRequest, name: str) -> list[int]:
+    return [int(value) for value in request.POST.getlist(name) if value.isdecimal() and len(value) < 19]
