@@ -1,4 +1,6 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from reviewapp.insights import views
 
 app_name = "insights"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [path("overview/", views.index, name="index")]
