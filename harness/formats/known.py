@@ -8,6 +8,7 @@ from harness.formats import (
     atif,
     claude_code,
     inspect_log,
+    judged,
     openai_chat,
     openai_responses,
     spans,
@@ -40,6 +41,7 @@ class Scattered(Protocol):
 
 # The first that recognises a record reads it, so those that only look for messages come last.
 FORMATS: list[Whole | Scattered] = [
+    judged,
     *spans.FORMATS,
     *(atif, inspect_log, swe_agent, claude_code, tau2_bench, tau_bench),
     *(openai_responses, anthropic_messages, openai_chat),

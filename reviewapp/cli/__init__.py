@@ -2,6 +2,7 @@
 
 import importlib
 import os
+from types import ModuleType
 from typing import Any
 
 import click
@@ -18,7 +19,10 @@ _MODULE_OF = {
     "apply": "jobs",
     "run": "jobs",
     "check": "checking",
+    "regress": "regress",
+    "pull": "cases",
     "import": "records",
+    "dataset": "records",
     "export": "records",
     "verify": "verifying",
     "mcp-proxy": "proxy",
@@ -33,11 +37,22 @@ _MODULE_OF = {
     "beat": "serve",
     "migrate": "serve",
 }
-_WITHOUT_DJANGO = {"authoring", "checking", "hook", "proxy", "verifying"}
+_WITHOUT_DJANGO = {"authoring", "checking", "hook", "proxy", "regress", "verifying"}
 
 
 class BadInput(click.ClickException):
     exit_code = 2
+
+
+def load(module: str) -> ModuleType:
+    """A module of this package, with Django set up first if it needs that."""
+    if module not in _WITHOUT_DJANGO:
+        os.environ["DJANGO_SETTINGS_MODULE"] = "reviewapp.settings"
+        try:
+            django.setup()
+        except ImproperlyConfigured as error:
+            raise BadInput(str(error)) from None
+    return importlib.import_module(f"reviewapp.cli.{module}")
 
 
 class _Commands(click.Group):
@@ -47,13 +62,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if (module := _MODULE_OF.get(cmd_name)) is None:
             return None
-        if module not in _WITHOUT_DJANGO:
-            os.environ["DJANGO_SETTINGS_MODULE"] = "reviewapp.settings"
-            try:
-                django.setup()
-            except ImproperlyConfigured as error:
-                raise BadInput(str(error)) from None
-        found = vars(importlib.import_module(f"reviewapp.cli.{module}")).values()
+        found = vars(load(module)).values()
         return next(value for value in found if isinstance(value, click.Command) and value.name == cmd_name)
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -1,4 +1,4 @@
-"""Bringing runs in, and taking the ledger out."""
+"""Bringing runs in, and taking the ledger and the labelled runs out."""
 
 import sys
 from pathlib import PurePath
@@ -8,14 +8,19 @@ from django.urls import reverse
 
 from harness.formats.trace import Progress
 from reviewapp.accounts.models import Project
+from reviewapp.cases import dataset
 from reviewapp.cli.database import in_project
 from reviewapp.cli.sources import PATHS, ProgressLine, source_of
-from reviewapp.cli.terminal import say
+from reviewapp.cli.terminal import say, write
 from reviewapp.core import links
 from reviewapp.core.errors import Refusal
 from reviewapp.ledger.export import FORMATS, Export
 from reviewapp.ledger.search import ANY_PERSON, SelectionForm
 from reviewapp.review.importing import Import
+
+_OUT = click.option(
+    "--out", type=click.Path(dir_okay=False, allow_dash=True), default="-", help="Standard output by default."
+)
 
 
 @click.command("import")
@@ -47,9 +52,7 @@ def import_(project: Project, paths: tuple[str, ...], agent: str) -> None:
 
 @click.command()
 @click.option("--format", "extension", type=click.Choice(list(FORMATS)), help="By default that of --out, or jsonl.")
-@click.option(
-    "--out", type=click.Path(dir_okay=False, allow_dash=True), default="-", help="Standard output by default."
-)
+@_OUT
 @click.option("--since", metavar="DATE", help="The first day or moment, like 2026-03-01 or 2026-03-01T09:00.")
 @click.option("--until", metavar="DATE", help="The last day, or the moment at which the period ends.")
 @click.option("--zone", metavar="NAME", help="The time zone of the period and of spreadsheet times. UTC by default.")
@@ -69,12 +72,19 @@ def export(project: Project, extension: str | None, out: str, **filters: str | N
     if extension == "xlsx" and out == "-" and sys.stdout.isatty():
         raise Refusal("An XLSX file cannot be shown in a terminal. Add --out FILE.")
     ledger = Export(project, form.selection, form.cleaned_data["zone"])
-    try:
-        with click.open_file(out, "wb") as file:
-            file.writelines(FORMATS[extension].write(ledger))
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise Refusal(f"{out} could not be written: {error.strerror}.") from None
+    write(out, FORMATS[extension].write(ledger))
     if out != "-":
         say(f"Wrote {out}. The head hash, at row {ledger.head.number}, is {ledger.head.hash}")
+
+
+@click.command("dataset")
+@_OUT
+@click.option("--job", metavar="NAME", default="", help="Only the runs of this job or outside agent.")
+@in_project
+def labelled_runs(project: Project, out: str, job: str) -> None:
+    """Export the runs that have a verdict, as JSON Lines.
+
+    Each line has a run's steps, label, marks, findings, votes, correction and incident classes, without secrets.
+    """
+    count = write(out, dataset.lines(project, job))
+    say(f"{count:,} labelled run{'' if count == 1 else 's'}{'' if out == '-' else f' in {out}'}.", err=out == "-")

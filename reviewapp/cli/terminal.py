@@ -1,12 +1,30 @@
 import re
+from collections.abc import Iterable
 
 import click
+
+from reviewapp.core.errors import Refusal
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def say(text: object, *, err: bool = False, colour: str | None = None) -> None:
     click.secho(printable(str(text)), err=err, fg=colour)
+
+
+def write(out: str, pieces: Iterable[bytes]) -> int:
+    """Write to a file, or for `-` to standard output. Returns the number of pieces."""
+    count = 0
+    try:
+        with click.open_file(out, "wb") as file:
+            for piece in pieces:
+                file.write(piece)
+                count += 1
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise Refusal(f"{out} could not be written: {error.strerror}.") from None
+    return count
 
 
 def printable(text: str) -> str:

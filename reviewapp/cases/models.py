@@ -1,0 +1,57 @@
+from functools import cached_property
+
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+import harness.cases.case
+from reviewapp.accounts.models import Member, Project, User
+from reviewapp.incidents.models import Incident
+from reviewapp.runs.models import Run
+
+
+class CaseManager(models.Manager["Case"]):
+    def get_queryset(self) -> models.QuerySet["Case"]:
+        """A recording can be large, and lists never need it."""
+        return super().get_queryset().defer("content")
+
+    def whole(self) -> models.QuerySet["Case"]:
+        return super().get_queryset()
+
+
+class Case(models.Model):
+    """A frozen, redacted copy of one of an incident's runs. It outlives the run."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="cases", db_index=False)
+    incident = models.ForeignKey(Incident, models.PROTECT, related_name="cases")
+    run = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="cases")
+    name = models.CharField(max_length=120)
+    job = models.CharField(max_length=200)
+    outside = models.BooleanField()
+    content = models.TextField()
+    created_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    objects = CaseManager()
+
+    class Meta:
+        ordering = ["-pk"]
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_case_a_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("cases:detail", args=[self.project.slug, self.pk])
+
+    @cached_property
+    def definition(self) -> harness.cases.case.Case:
+        return harness.cases.case.Case.model_validate_json(self.content)
+
+    @property
+    def file_name(self) -> str:
+        return self.name + harness.cases.case.SUFFIX
+
+    def hides_output_from(self, member: Member) -> bool:
+        """Once the run is gone, nothing says that its answer was ever released."""
+        return self.run.whole.hides_output_from(member) if self.run else not member.can_review

@@ -1,0 +1,38 @@
+"""Replaying a project's stored cases."""
+
+from collections.abc import Iterator
+
+from django.db.models import Q
+
+from harness.cases.replay import Result, replay
+from harness.job import Job
+from harness.text import suggest
+from reviewapp.accounts.models import Project
+from reviewapp.core.errors import Refusal
+
+
+def regress(project: Project, job: Job | None = None, *, outside: bool = False) -> Iterator[Result]:
+    """Every case against its job's current version, or one job's cases against this version of it.
+
+    With `outside`, that version also gets the cases of agents that run elsewhere. Models are asked, so call this
+    outside any transaction. Nothing is stored.
+    """
+    cases = project.cases.whole().order_by("job", "pk")
+    if job and job.outside:
+        raise Refusal(f"{job.name} runs outside Second Look, so nothing can be replayed against it.")
+    if job:
+        cases = cases.filter(Q(job=job.name) | Q(outside=True) if outside else Q(job=job.name))
+    for number in list(cases.values_list("pk", flat=True)):
+        if case := cases.filter(pk=number).first():  # one at a time, since a recording can be large
+            yield replay(case.definition, job or _current(project, case.job))
+
+
+def job_named(project: Project, name: str) -> Job:
+    if job := _current(project, name):
+        return job
+    raise Refusal(f"There is no job or job file '{name}'. {suggest(name, project.jobs.values_list('name', flat=True))}")
+
+
+def _current(project: Project, name: str) -> Job | None:
+    job = project.jobs.select_related("current").filter(name=name).first()
+    return job.current.definition if job and job.current else None
