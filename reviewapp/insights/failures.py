@@ -16,7 +16,8 @@ from django.utils import timezone
 from django.utils.dateformat import format as format_date
 
 from reviewapp.guards.models import Hit
-from reviewapp.incidents.models import FailureClass, Incident, Occurrence, Seam
+from reviewapp.incidents.models import Incident, Occurrence
+from reviewapp.incidents.taxonomy import FailureClass, Seam
 from reviewapp.insights.charts import Bars, Columns, Point, percent
 from reviewapp.insights.scope import Scope, Unit
 from reviewapp.runs.models import Label, Observer
@@ -27,7 +28,7 @@ _FINDERS = {
     "Guards": (Observer.GUARD,),
 }
 _SILENT_FROM = {
-    "Under an hour": timedelta.min,
+    "Under an hour": timedelta(),
     "1 to 24 hours": timedelta(hours=1),
     "1 to 7 days": timedelta(days=1),
     "7 to 30 days": timedelta(days=7),
@@ -58,18 +59,22 @@ class Failures:
     @cached_property
     def by_class(self) -> Bars:
         counts = _count(self._incidents, "failure_class")
-        return Bars([Point(f"{each.value} · {each.label}", counts[each]) for each in FailureClass])
+        return Bars(
+            [Point(f"{key} · {name}", counts[key], self._link(failure_class=key)) for key, name in FailureClass.choices]
+        )
 
     @cached_property
     def by_seam(self) -> Bars:
         counts = _count(self._incidents, "seam")
-        points = [Point(Seam(seam).label, number) for seam, number in counts.most_common() if seam]
+        points = [
+            Point(Seam(seam).label, number, self._link(seam=seam)) for seam, number in counts.most_common() if seam
+        ]
         return Bars(points + _remainder("Not given", counts[""]))
 
     @cached_property
     def silences(self) -> list[timedelta]:
         incidents = self._incidents.only("project", "began_at", "noticed_at")
-        return [max(each.silence, timedelta()) for each in incidents if each.silence is not None]
+        return [each.silence for each in incidents if each.silence is not None]
 
     @property
     def median_silence(self) -> float | None:
@@ -97,6 +102,9 @@ class Failures:
             totals[start] += daily.get(day, 0)
         style = "M Y" if unit == "month" else "j M"
         return unit, Columns([Point(format_date(start, style), number) for start, number in totals.items()])
+
+    def _link(self, **filters: str) -> str:
+        return self.scope.link("incidents:index", **filters)
 
     @property
     def _incidents(self) -> QuerySet[Incident]:

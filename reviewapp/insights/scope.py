@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from django import forms
 from django.db.models import Q
+from django.urls import reverse
 from django.utils import timezone
 
 from reviewapp.accounts.models import Project
@@ -34,6 +35,10 @@ class Scope:
     def during(self, field: str) -> Q:
         return Q((f"{field}__gte", self.since)) if self.since else Q()
 
+    def link(self, route: str, **filters: str) -> str:
+        """To a list of the same job."""
+        return reverse(route, args=[self.project.slug], query=({"job": self.job} if self.job else {}) | filters)
+
     def calendar(self, earliest: date) -> tuple[Unit, dict[date, date]]:
         """A unit that suits the period, and for each day so far, the first day of its unit within the period."""
         first = self.since.date() if self.since else earliest
@@ -46,7 +51,7 @@ class Scope:
 
 
 class ScopeForm(forms.Form):
-    job = forms.CharField(required=False, max_length=200)
+    job = forms.CharField(required=False, max_length=200, strip=False)
     days = forms.ChoiceField(
         label="Period", choices=[*((days, f"Last {days} days") for days in (7, 30, 90, 365)), ("all", "All time")]
     )

@@ -89,8 +89,7 @@ def _move_some(project: Project, job: str) -> bool:
     if weights.resume_after is None:
         return False
     rest = project.queue.filter(open=True, job=job, pk__gt=weights.resume_after).order_by("pk")
-    free = rest.select_for_update(skip_locked=True).only("project", "kind", "scores", "created_at", "rank", "why")
-    items = list(free[:_ITEMS_A_TRANSACTION])
+    items = list(rest.select_for_update(skip_locked=True, no_key=True)[:_ITEMS_A_TRANSACTION])
     moves = defaultdict(list)  # like items move by the same amount, so a few statements do for all
     for item in items:
         new, why = _assess(item, weights.stakes, weights.precision)

@@ -105,7 +105,9 @@ def test_a_long_queue_is_moved_whole_even_after_a_lost_message(project, ana, bro
     judge(ana, [alarm], "fine")
     broker.lose_everything()
     judge(ana, [other], "fine")
-    broker.work()
+    with CaptureQueriesContext(connection) as queries:
+        broker.work()
+    assert len(queries) < 60
     (rank,) = set(project.queue.filter(run=None).values_list("rank", flat=True))
     assert rank < items[0].rank
 
