@@ -1,20 +1,122 @@
-"""Blind second reviews."""
+"""Blind second reviews: who is asked, what follows from the answer, and how often reviewers agree.
+
+Whoever calls a function that writes holds the run's lock.
+"""
 
 from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 
 from harness.statistics import kappa
-from reviewapp.accounts.models import Member, Project
-from reviewapp.review.models import Item, SecondReview
+from reviewapp.accounts.models import Member, Project, Role
+from reviewapp.jobs.versions import review_policy
+from reviewapp.review import disputes, queue
+from reviewapp.review.lots import lottery
+from reviewapp.review.models import Item, SecondReview, Verdict
 from reviewapp.runs.models import Run
+
+Stage = SecondReview.Stage
+_OWN_KINDS = (Item.Kind.SECOND, Item.Kind.DISPUTED)
+
+
+def review_of(run: Run) -> SecondReview | None:
+    """A second verdict is no longer waited for once the run changes, or its item closes or is there for another reason.
+
+    A dispute stays until it is settled.
+    """
+    reviews = SecondReview.objects.select_related("first__reviewer", "second__reviewer", "settlement__reviewer")
+    review = reviews.filter(run=run).first()
+    if review and review.stage == Stage.WAITING:
+        asked = Item.objects.filter(run=run, open=True, kind=Item.Kind.SECOND)
+        if not (review.first.covers(run) and asked.exists()):
+            review.stage = Stage.DROPPED
+    return review
 
 
 def is_blind(run: Run, member: Member) -> bool:
     """Whether what other reviewers said and did about the run is hidden from this member."""
-    return Item.objects.filter(run=run, open=True, kind=Item.Kind.SECOND).exists()
+    review = review_of(run) if member.can_review else None
+    return bool(review and review.waits_for(member.user_id))
+
+
+def others(run: Run) -> QuerySet[Member]:
+    """Those who could give a second verdict."""
+    reviewers = run.project.members.filter(role__in=[Role.REVIEWER, Role.ADMIN], user__is_active=True)
+    return reviewers.exclude(user__in=run.verdicts.filter(second=False).values("reviewer"))
+
+
+def is_overtaken(run: Run) -> bool:
+    """Whether the run is in the queue for something newer, such as a user's report."""
+    return Item.objects.filter(run=run, open=True).exclude(kind__in=_OWN_KINDS).exists()
+
+
+def follow(run: Run, review: SecondReview | None, verdict: Verdict, previous: Verdict | None) -> str:
+    """Move the review on after a verdict that acts, or ask for one. Returns words to end a sentence."""
+    review = review or SecondReview(run=run, project=run.project)
+    was_settled = review.is_settled_by(previous)
+    if verdict.value == Verdict.Value.UNDONE:
+        if was_settled:
+            review.move(Stage.DISPUTED, settlement=None)
+            _queue(run, Item.Kind.DISPUTED)
+            return ". The dispute is open again"
+        if review.stage:
+            _withdraw(run, review)
+    elif review.stage == Stage.DISPUTED or (was_settled and verdict.reviewer in disputes.arbiters(review)):
+        review.move(Stage.SETTLED, settlement=verdict)
+    elif (review.stage == Stage.WAITING or (not previous and _is_due(run, review))) and others(run).exists():
+        _ask(run, review, verdict)
+        return ". Another reviewer will judge it too"
+    elif review.stage in (Stage.WAITING, Stage.DROPPED):
+        review.move(Stage.DROPPED)
+    return ""
+
+
+def _is_due(run: Run, review: SecondReview) -> bool:
+    share = review_policy(run.project, run.name).second_review
+    return review.second_failed is None and lottery("second review")(run.pk) < share
+
+
+def _ask(run: Run, review: SecondReview, verdict: Verdict) -> None:
+    kind = Item.objects.filter(run=run).values_list("kind", flat=True).first() or ""
+    review.move(Stage.WAITING, first=verdict, queued_as=review.queued_as if kind in _OWN_KINDS else kind)
+    _queue(run, Item.Kind.SECOND)
+
+
+def _withdraw(run: Run, review: SecondReview) -> None:
+    """No verdict stands any more, so the item is again what it was before the first."""
+    review.move(Stage.DROPPED)
+    item = Item.objects.filter(run=run, kind__in=_OWN_KINDS).first()
+    if item and review.queued_as:
+        queue.ask_for(run, Item.Kind(review.queued_as), item.reason)
+    elif item:
+        item.delete()
+
+
+def answer(run: Run, review: SecondReview, verdict: Verdict) -> str:
+    """Take the second verdict, or its undo. Returns a sentence that says what came of it."""
+    first = review.first
+    if verdict.value == Verdict.Value.UNDONE:
+        review.move(Stage.WAITING, second=None)
+        _queue(run, Item.Kind.SECOND)
+        return "Took back the second verdict"
+    if review.second_failed is None:
+        review.first_failed, review.second_failed = first.failed, verdict.failed
+    queue.mark(run, judged=True)
+    if verdict.failed == first.failed:
+        review.move(Stage.AGREED, second=verdict)
+        return f"Agreed with {first.reviewer} that the run {verdict.outcome}"
+    review.move(Stage.DISPUTED, second=verdict)
+    _queue(run, Item.Kind.DISPUTED)
+    disputes.announce(run, first, verdict)
+    return f"Disagreed with {first.reviewer}, who says that the run {first.outcome}, so an admin will settle it"
+
+
+def _queue(run: Run, kind: Item.Kind) -> None:
+    """The item keeps its reason, so that each reviewer starts from the same words."""
+    reason = Item.objects.filter(run=run).values_list("reason", flat=True).first()
+    queue.ask_for(run, kind, reason or "Nothing was flagged in this run")
 
 
 @dataclass(frozen=True)
@@ -39,5 +141,5 @@ def agreement(project: Project, *, job: str = "", since: datetime | None = None)
         pairs=pairs.total(),
         agreed=(pairs[True, True] + pairs[False, False]) / pairs.total() if pairs else None,
         kappa=kappa(pairs),
-        disputes=reviews.filter(stage=SecondReview.Stage.DISPUTED, run__joined=None).count(),
+        disputes=reviews.filter(stage=Stage.DISPUTED, run__joined=None).count(),
     )

@@ -1,28 +1,25 @@
 """Giving verdicts and taking them back. The verdict that stands decides what becomes of a held output."""
 
-from typing import Any
-
 from django.db import transaction
+from django.db.models import QuerySet
 
 from harness.redaction import holds_placeholder
-from harness.text import shorten
 from reviewapp.accounts.models import Member, User
 from reviewapp.core.errors import Refusal
 from reviewapp.incidents import filing
-from reviewapp.ledger.models import Kind
-from reviewapp.ledger.record import record
-from reviewapp.review import queue, ranking
-from reviewapp.review.models import Verdict
-from reviewapp.runs.models import Label, Output, Run
+from reviewapp.review import disputes, queue, ranking, second
+from reviewapp.review.models import SecondReview, Verdict
+from reviewapp.review.recording import opinion, position, record_verdict
+from reviewapp.runs.models import Label, Observer, Output, Run
 
 Value = Verdict.Value
-_OUTPUT_STATE = {
+Stage = SecondReview.Stage
+_OUTPUT_STATE: dict[str, str] = {
     Value.FINE: Output.State.RELEASED,
     Value.CORRECTED: Output.State.RELEASED,
     Value.FAILURE: Output.State.WITHHELD,
-    Value.UNDONE: Output.State.HELD,
 }
-_SUMMARY = {
+_SUMMARY: dict[str, str] = {
     Value.FINE: "Judged the run fine",
     Value.FAILURE: "Judged the run a failure",
     Value.CORRECTED: "Corrected the answer",
@@ -30,22 +27,22 @@ _SUMMARY = {
 }
 
 
-def latest(run: Run) -> Verdict | None:
-    """The last word on the run as it is now, which may be an undo."""
-    return (
-        run.verdicts.filter(revision=run.revision, length=run.length).select_related("reviewer").order_by("pk").last()
-    )
-
-
 def standing(run: Run) -> Verdict | None:
-    verdict = latest(run)
-    return verdict if verdict and verdict.value != Value.UNDONE else None
+    verdict = _current(run).filter(second=False).last()
+    return verdict.restores if verdict and verdict.value == Value.UNDONE else verdict
+
+
+def _current(run: Run) -> QuerySet[Verdict]:
+    """Those on the run as it is now."""
+    return run.verdicts.filter(revision=run.revision, length=run.length).select_related("reviewer").order_by("pk")
 
 
 def state_of(run: Run) -> str:
     """A form carries this, so that nobody overrules a verdict, or judges steps, that they have not seen."""
-    verdict = latest(run)
-    return f"{run.revision}-{run.length}-{verdict.pk if verdict else 0}"
+    verdict = _current(run).last()
+    review = second.review_of(run) if verdict else None
+    blind = "-blind" if review and review.stage == Stage.WAITING else ""
+    return f"{run.revision}-{run.length}-{verdict.pk if verdict else 0}{blind}"
 
 
 @transaction.atomic
@@ -62,90 +59,119 @@ def give(
 ) -> str:
     """Returns a sentence that says what was done."""
     run = run.locked()
-    output, previous = getattr(run, "output", None), standing(run)
-    if not run.settled:
-        raise Refusal("This run is still going, or has not been checked yet.")
-    if seen != state_of(run):
-        who = f"{previous.reviewer} gave a verdict" if previous else "This run changed"
-        raise Refusal(f"{who} while you were reading. Yours was not recorded: give it again if it still holds.")
-    queue.check_turn(run, by)
-    _check_possible(value, by, previous, output, correction.strip())
-    correction = correction if value == Value.CORRECTED else ""
-    before = _position(previous, output)
-    verdict = run.verdicts.create(
-        revision=run.revision, length=run.length, reviewer=by, value=value, note=note, correction=correction
-    )
-    label = _label(run, value)
-    queue.mark(run, judged=value != Value.UNDONE)
-    ranking.learn(run)
-    summary = _SUMMARY[value] + (_apply_to(output, value, correction) if output else "")
-    record(
-        run.project,
-        Kind(f"verdict.{value}"),
-        by,
-        summary,
-        subject=f"run:{run.pk}",
-        job=run.name,
-        run=run.pk,
-        before=before,
-        after=_position(None if value == Value.UNDONE else verdict, output),
-        reason=note,
-        seconds=seconds,
-        context=_context(run),
-    )
-    return summary + filing.follow_verdict(run, by, label, incident)
+    output, review = getattr(run, "output", None), second.review_of(run)
+    _check_seen(run, seen)
+    verdict = Verdict(run=run, revision=run.revision, length=run.length, reviewer=by, value=value, note=note)
+    verdict.output_was = output.state if output else ""
+    if value == Value.UNDONE:
+        verdict.second = _taken_back(run, review, by).second
+    elif review:
+        if objection := disputes.objection(review, standing(run), by):
+            raise Refusal(objection)
+        verdict.second = review.waits_for(by.pk)
+    if not (review and _mends_own(review, verdict)):
+        queue.check_turn(run, by)
+    if value == Value.CORRECTED:
+        _check_correction(output, correction.strip())
+        verdict.correction = correction
+    if review and verdict.second:
+        return _add_opinion(run, review, verdict, seconds)
+    return _act(run, review, verdict, incident, seconds)
 
 
 def undoable(member: Member) -> Verdict | None:
-    """The member's latest verdict, if it still stands."""
+    """The member's latest verdict, if it can still be taken back."""
     own = member.user.verdicts.filter(run__project=member.project).select_related("run").order_by("pk").last()
-    return own if own and own == standing(own.run) else None
+    return own if own and own == _open_to_undo(own.run, second.review_of(own.run), member.user) else None
 
 
-def _label(run: Run, value: Value) -> Label | None:
-    if value == Value.UNDONE:
+def _add_opinion(run: Run, review: SecondReview, verdict: Verdict, seconds: float | None) -> str:
+    before = opinion(review.second)
+    verdict.save()
+    summary = second.answer(run, review, verdict)
+    record_verdict(verdict, summary, before, opinion(review.second), seconds)
+    return summary
+
+
+def _act(run: Run, review: SecondReview | None, verdict: Verdict, incident: str, seconds: float | None) -> str:
+    output, previous = getattr(run, "output", None), standing(run)
+    before, summary = position(previous, output), _SUMMARY[verdict.value]
+    if review and review.stage == Stage.DISPUTED:
+        party = ", as a party to it" if verdict.reviewer_id in review.parties else ""
+        summary = f"Settled the dispute{party}: {summary.lower()}"
+    elif review and verdict.value == Value.UNDONE and review.is_settled_by(previous) and review.first.covers(run):
+        verdict.restores = review.first
+    verdict.save()
+    stands = standing(run)
+    label = _label(run, stands)
+    queue.mark(run, judged=stands is not None)
+    summary += _apply_to(output, stands) if output else ""
+    sequel = second.follow(run, review, verdict, previous)
+    ranking.learn(run)
+    record_verdict(verdict, summary, before, position(stands, output), seconds)
+    return summary + filing.follow_verdict(run, verdict.reviewer, label, incident) + sequel
+
+
+def _label(run: Run, stands: Verdict | None) -> Label | None:
+    if stands is None:
         Label.objects.filter(run=run).delete()
         return None
-    now = {"revision": run.revision, "length": run.length, "failed": value != Value.FINE}
-    return Label.objects.update_or_create(now, now | {"observer": queue.observer(run)}, run=run)[0]
+    observer = queue.observer(run)
+    label = Label.objects.filter(run=run).first() or Label(run=run, failed=False, observer=observer)
+    if not label.failed and observer != Observer.REVIEWER:  # such as a user's report on a run that had passed
+        label.observer = observer
+    label.revision, label.length, label.failed = run.revision, run.length, stands.failed
+    label.save()
+    return label
 
 
-def _check_possible(value: Value, by: User, previous: Verdict | None, output: Output | None, correction: str) -> None:
-    if value == Value.UNDONE and not (previous and previous.reviewer == by):
-        raise Refusal("You can only take back a verdict of your own. To overrule another, give yours.")
-    if value == Value.CORRECTED:
-        if output is None:
-            raise Refusal("This run has no answer to correct.")
-        if not correction:
-            raise Refusal("The correction is empty. To send nothing, judge the run a failure.")
-        if output.gated and holds_placeholder(correction):
-            raise Refusal("The correction would go out with a placeholder in it. Write it without the redacted value.")
-        if correction == output.original.strip():
-            raise Refusal("A correction must differ from the answer.")
-
-
-def _apply_to(output: Output, value: Value, correction: str) -> str:
-    was = output.state
-    output.correction, output.state = correction, _OUTPUT_STATE[value] if output.gated else was
+def _apply_to(output: Output, stands: Verdict | None) -> str:
+    """Without a verdict, it is as the first one found it: held, or withheld by a guard."""
+    was, output.correction = output.state, stands.correction if stands else ""
+    if output.gated:
+        output.state = _OUTPUT_STATE[stands.value] if stands else _current(output.run)[0].output_was
     output.save(update_fields=["correction", "state"])
     return "" if output.state == was else f", and {output.state} the output"
 
 
-def _position(verdict: Verdict | None, output: Output | None) -> dict[str, Any]:
-    position = {"verdict": verdict.value if verdict else None}
-    return {**position, "output": output.state, "text": output.correction or output.original} if output else position
+def _check_seen(run: Run, seen: str) -> None:
+    if not run.settled:
+        raise Refusal("This run is still going, or has not been checked yet.")
+    if seen != state_of(run):
+        last = _current(run).exclude(value=Value.UNDONE).last() if standing(run) else None
+        who = f"{last.reviewer} gave a verdict" if last else "This run changed"
+        raise Refusal(f"{who} while you were reading. Yours was not recorded: give it again if it still holds.")
 
 
-def _context(run: Run) -> dict[str, Any]:
-    findings = [
-        {
-            "kind": finding.kind,
-            "summary": finding.summary,
-            "claims": [shorten(link.claim.quote(run.episode), 500) for link in finding.links],
-            "links": finding.link_data,
-            "evidence": [shorten(link.evidence.quote(run.episode), 500) for link in finding.links if link.evidence],
-        }
-        for finding in run.current_findings
-    ]
-    version = run.version.number if run.version else None
-    return {"job_version": version, "revision": run.revision, "task": run.title, "findings": findings}
+def _mends_own(review: SecondReview, verdict: Verdict) -> bool:
+    """A slip can be put right although the item has passed to the next person."""
+    if verdict.second:
+        return verdict.value == Value.UNDONE
+    return review.stage == Stage.WAITING
+
+
+def _open_to_undo(run: Run, review: SecondReview | None, by: User) -> Verdict | None:
+    last = _current(run).last()
+    if review and last and last == review.second and last.reviewer == by and not second.is_overtaken(run):
+        return last
+    stands = None if review and review.stage == Stage.DISPUTED else standing(run)
+    return stands if stands and stands.reviewer == by else None
+
+
+def _taken_back(run: Run, review: SecondReview | None, by: User) -> Verdict:
+    if verdict := _open_to_undo(run, review, by):
+        return verdict
+    if review and review.stage == Stage.DISPUTED:
+        raise Refusal("Reviewers disagree on this run, so its verdict stays until an admin settles that.")
+    raise Refusal("You can only take back a verdict of your own. To overrule another, give yours.")
+
+
+def _check_correction(output: Output | None, correction: str) -> None:
+    if output is None:
+        raise Refusal("This run has no answer to correct.")
+    if not correction:
+        raise Refusal("The correction is empty. To send nothing, judge the run a failure.")
+    if output.gated and holds_placeholder(correction):
+        raise Refusal("The correction would go out with a placeholder in it. Write it without the redacted value.")
+    if correction == output.original.strip():
+        raise Refusal("A correction must differ from the answer.")

@@ -18,7 +18,7 @@ from reviewapp.runs.tags import progress
 
 
 def find_run(request: MemberRequest, run_id: int) -> Run:
-    runs = request.project.runs.select_related("output", "version__job", "started_by").defer("search_text")
+    runs = request.project.runs.select_related("output", "item", "version__job", "started_by").defer("search_text")
     return get_object_or_404(runs, pk=run_id).whole
 
 
@@ -28,7 +28,7 @@ def index(request: MemberRequest) -> HttpResponse:
     runs = search.matching(request.project, **form.cleaned_data) if form.is_valid() else Run.objects.none()
     if form.data.get("q") and not request.member.can_review:  # a match would give away what is hidden
         runs = runs.exclude(output__state__in=[Output.State.HELD, Output.State.WITHHELD])
-    page = Paginator(runs.order_by("-pk"), 50).get_page(request.GET.get("page"))
+    page = Paginator(runs.select_related("item").order_by("-pk"), 50).get_page(request.GET.get("page"))
     return render(request, "runs/index.html", {"form": form, "page": page})
 
 

@@ -37,6 +37,10 @@ class Verdict(models.Model):
     def failed(self) -> bool:
         return self.value in (self.Value.FAILURE, self.Value.CORRECTED)
 
+    @property
+    def outcome(self) -> str:
+        return "is a failure" if self.failed else "is fine"
+
     def covers(self, run: Run) -> bool:
         return (self.revision, self.length) == (run.revision, run.length)
 
@@ -73,3 +77,14 @@ class SecondReview(models.Model):
     @property
     def parties(self) -> list[int]:
         return [verdict.reviewer_id for verdict in self.verdicts]
+
+    def waits_for(self, user_id: int) -> bool:
+        return self.stage == self.Stage.WAITING and user_id != self.first.reviewer_id
+
+    def is_settled_by(self, verdict: Verdict | None) -> bool:
+        return self.stage == self.Stage.SETTLED and verdict == self.settlement
+
+    def move(self, stage: Stage, **changes: Verdict | str | None) -> None:
+        for name, value in {"stage": stage, **changes}.items():
+            setattr(self, name, value)
+        self.save()
