@@ -7,19 +7,21 @@ from django.shortcuts import redirect, render
 from django.utils.functional import SimpleLazyObject
 
 from reviewapp.accounts.access import MemberRequest, requires
-from reviewapp.accounts.models import Project, Role
+from reviewapp.accounts.models import Member, Project, Role
 from reviewapp.engine import health
+from reviewapp.review import serving
 
 
 def context(request: HttpRequest) -> dict[str, Any]:
     member = getattr(request, "member", None)
     if member is None:
         return {}
-    return {"member": member, "project": member.project, "nav": SimpleLazyObject(lambda: _status(member.project))}
+    return {"member": member, "project": member.project, "nav": SimpleLazyObject(lambda: _status(member))}
 
 
-def _status(project: Project) -> dict[str, Any]:
-    return {"queue": project.queue.waiting().count(), "approvals": _questions(project), "silent": health.silent_lanes()}
+def _status(member: Member) -> dict[str, Any]:
+    items = serving.Desk(member).due() if member.can_review else member.project.queue.waiting()
+    return {"queue": serving.count(items), "approvals": _questions(member.project), "silent": health.silent_lanes()}
 
 
 def _questions(project: Project) -> int:

@@ -1,6 +1,14 @@
 from django import forms
+from django.db.models import QuerySet
+from django.http import QueryDict
 
+from reviewapp.accounts.models import Member, Project, Role
 from reviewapp.review.models import Verdict
+
+
+def reviewers(project: Project) -> QuerySet[Member]:
+    members = project.members.filter(role__in=[Role.REVIEWER, Role.ADMIN], user__is_active=True)
+    return members.select_related("user").order_by("user__username")
 
 
 class VerdictForm(forms.Form):
@@ -13,3 +21,14 @@ class VerdictForm(forms.Form):
 
     def clean_correction(self) -> str:
         return str(self.cleaned_data["correction"]).replace("\r\n", "\n")
+
+
+class AssignForm(forms.Form):
+    def __init__(self, project: Project, data: QueryDict) -> None:
+        super().__init__(data)
+        self.fields["assignee"] = forms.ModelChoiceField(
+            reviewers(project),
+            required=False,
+            to_field_name="user__username",
+            error_messages={"invalid_choice": "This project has no reviewer called %(value)s."},
+        )

@@ -1,21 +1,26 @@
-"""Which runs are in the queue, and in what order."""
+"""Which runs are in the queue, and why."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+
+from django.utils import timezone
 
 from harness.events import Gap, Stop
 from harness.findings import Finding, Report
 from harness.guards import GUARD
 from harness.text import shorten
 from reviewapp.accounts.models import Project, User
-from reviewapp.review import ranking
+from reviewapp.core.errors import Refusal
+from reviewapp.review import leases, ranking
+from reviewapp.review.grouping import likeness_of_finding, likeness_of_text
 from reviewapp.review.models import Item
 from reviewapp.runs import models
-from reviewapp.runs.models import Observer, Run
+from reviewapp.runs.models import Label, Observer, Output, Run
 
 Kind = Item.Kind
 _ASKED_FOR = (Kind.REPORTED, Kind.DISPUTED, Kind.SECOND, Kind.SAMPLE)
 """These are not there for what a check found, so a later check does not take them out."""
+_NEVER_REPLACED = (Kind.REPORTED, Kind.DISPUTED)
 
 
 def add(project: Project, checked: Sequence[tuple[Run, Report]]) -> list[Run]:
@@ -29,42 +34,86 @@ def add(project: Project, checked: Sequence[tuple[Run, Report]]) -> list[Run]:
 
 def place(run: Run, report: Report, *, held: bool) -> bool:
     """Bring the run's item up to date, and return whether it has one. A retry, or late spans, may have mended it."""
-    old, new = Item.objects.filter(run=run).first(), _item_for(run, report, held=held)
+    old, new = leases.locked(run), _item_for(run, report, held=held)
     if old and new:
         unseen = Counter(_concerns(run, report.findings)) - Counter(old.judged)
-        if old.open or unseen or not run.outside:
-            news = [finding.summary for finding in report.findings if finding.summary in unseen]
-            if not (old.open and old.kind == Kind.REPORTED):
-                old.kind, old.reason = new.kind, news[0] if news else new.reason
-            old.held, old.scores, old.open = new.held, new.scores, True
-            _save(old)
+        if old.open or unseen or held or not run.outside:
+            if not (old.open and (old.kind in _NEVER_REPLACED or (old.kind == Kind.SECOND and not unseen))):
+                news = [finding.summary for finding in report.findings if finding.summary in unseen]
+                old.kind, old.reason, old.likeness = new.kind, news[0] if news else new.reason, new.likeness
+                old.observer = old.observer if _has_failed(run) else ""
+            old.held, old.scores = held, new.scores
+            _open(old)
     elif new:
-        _save(new)
-    elif old and old.kind not in _ASKED_FOR and (old.open or not run.outside):
+        _open(new)
+    elif old and old.kind not in _ASKED_FOR and (old.open or old.aged_out_at or not run.outside):
         old.delete()
         return False
+    elif old and old.open:
+        old.held, old.scores = False, {}
+        _open(old)
     return bool(old or new)
 
 
 def ask_for(run: Run, kind: Kind, reason: str) -> None:
-    """Queue the run, or queue it again, for something other than a check. The caller holds its lock."""
-    item = Item.objects.filter(run=run).first() or Item(project=run.project, run=run, job=run.name)
-    item.kind, item.reason, item.open = kind, reason, True
-    _save(item)
+    """Queue the run, or queue it again, for something other than a check. The caller holds its lock.
+
+    The reviewer reads `reason`, so that of a second review must not hint at the first verdict.
+    """
+    item = leases.locked(run) or Item(project=run.project, run=run, job=run.name, open=False)
+    under_suspicion = item.open and item.kind in (Kind.FLAGGED, *_NEVER_REPLACED)
+    if kind == Kind.REPORTED and not (under_suspicion or _has_failed(run)):
+        item.observer = Observer.END_USER
+    elif item.pk:
+        item.observer = observer(run)
+    if kind == Kind.REPORTED or not (item.open and item.kind == Kind.REPORTED):
+        item.kind, item.reason = kind, reason
+    item.held = Output.objects.filter(run=run, state=Output.State.HELD).exists()
+    item.leased_to = item.leased_until = None
+    _open(item)
+    item.skips.all().delete()
+    if item.assignee and not item.is_fit_for(item.assignee):
+        item.assignee = None
+        item.save(update_fields=["assignee"])
 
 
 def check_turn(run: Run, by: User) -> None:
     """Refuse a verdict on an item that another reviewer has in hand. The caller holds the run's lock."""
+    if (item := leases.locked(run)) and (obstacle := leases.obstacle(item, by)):
+        raise Refusal(f"{obstacle} Your verdict was not recorded: take the review over to give it.")
+
+
+def mark(run: Run, *, judged: bool) -> None:
+    """Close the run's item for a verdict, or open it for an undo. The caller sees to the output afterwards."""
+    item = Item.objects.filter(run=run)
+    if judged:
+        covered = _concerns(run, run.current_findings)
+        closed = {"open": False, "held": False, "leased_to": None, "leased_until": None, "aged_out_at": None}
+        item.update(**closed, judged=covered, judged_at=timezone.now())
+    else:
+        item.update(open=True, held=_was_held(run), judged=[], judged_at=None)
 
 
 def observer(run: Run) -> Observer:
-    """What brought the run before a reviewer."""
+    """Who or what was first to bring the run before a reviewer, since it was last put aside."""
     item = Item.objects.filter(run=run).first()
-    kinds = {finding.kind for finding in run.current_findings if finding.flags}
-    if kinds:
+    if item and item.observer:
+        return Observer(item.observer)
+    if kinds := {finding.kind for finding in run.current_findings if finding.flags}:
         return Observer.GUARD if GUARD in kinds else Observer.DETECTOR
     by_kind: dict[str, Observer] = {Kind.REPORTED: Observer.END_USER, Kind.SAMPLE: Observer.SAMPLE}
     return by_kind.get(item.kind if item else "", Observer.REVIEWER)
+
+
+def _was_held(run: Run) -> bool:
+    """Before the first verdict, which is where an undo puts the output back. A guard may have withheld it."""
+    first = run.verdicts.filter(revision=run.revision, length=run.length).order_by("pk").first()
+    decided = first and first.output_was in (Output.State.RELEASED, Output.State.WITHHELD)
+    return not decided and Output.objects.filter(run=run, gated=True).exists()
+
+
+def _has_failed(run: Run) -> bool:
+    return Label.objects.filter(run=run, failed=True).exists()
 
 
 def _item_for(run: Run, report: Report, *, held: bool = False) -> Item | None:
@@ -78,17 +127,18 @@ def _item_for(run: Run, report: Report, *, held: bool = False) -> Item | None:
         kind, reason = Kind.ROUTINE, "This job holds every output for review"
     else:
         return None
-    scores = {finding.kind: finding.score for finding in reversed(report.findings) if finding.flags}
-    return Item(project=run.project, run=run, job=run.name, kind=kind, held=held, reason=reason, scores=scores)
+    item = Item(project=run.project, run=run, job=run.name, kind=kind, held=held, reason=reason)
+    item.scores = {finding.kind: finding.score for finding in reversed(report.findings) if finding.flags}
+    item.likeness = likeness_of_finding(report.findings[0], run.episode) if report.flagged else likeness_of_text(reason)
+    return item
 
 
-def _save(item: Item) -> None:
+def _open(item: Item) -> None:
+    """What comes back starts afresh: it is not overdue, and not the task of whoever dealt with it before."""
+    if not item.open:
+        item.open, item.created_at, item.aged_out_at, item.assignee = True, timezone.now(), None, None
     ranking.rank(item.project, [item])
     item.save()
-
-
-def mark(run: Run, *, judged: bool) -> None:
-    Item.objects.filter(run=run).update(open=not judged, judged=_concerns(run, run.current_findings) if judged else [])
 
 
 def _concerns(run: Run, findings: Iterable[Finding | models.Finding]) -> list[str]:

@@ -8,5 +8,9 @@ urlpatterns = [
     path("queue/all/", views.listing, name="list"),
     path("runs/<int:run_id>/review/", views.screen, name="screen"),
     path("runs/<int:run_id>/verdict/", views.judge, name="judge"),
+    path("runs/<int:run_id>/skip/", views.skip, name="skip"),
+    path("runs/<int:run_id>/assign/", views.assign, name="assign"),
+    path("runs/<int:run_id>/take-over/", views.take_over, name="take-over"),
+    path("runs/<int:run_id>/lease/", views.renew, name="renew"),
     path("import/", uploads.upload, name="upload"),
 ]

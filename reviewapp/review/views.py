@@ -1,16 +1,23 @@
+from typing import Any
+
 from django.contrib import messages
-from django.core.paginator import Paginator
+from django.forms import Form
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
+from django_htmx.http import push_url
 
 from reviewapp.accounts.access import MemberRequest, form_target, requires
 from reviewapp.accounts.models import Role
 from reviewapp.core.clock import read_stopwatch, start_stopwatch
 from reviewapp.core.errors import Refusal
-from reviewapp.review import verdicts
-from reviewapp.review.forms import VerdictForm
+from reviewapp.review import leases, verdicts
+from reviewapp.review.filters import Filters
+from reviewapp.review.forms import AssignForm, VerdictForm, reviewers
+from reviewapp.review.listing import Listing
 from reviewapp.review.models import Item, Verdict
 from reviewapp.review.screen import Screen
+from reviewapp.review.serving import Desk, count
 from reviewapp.runs.models import Run
 from reviewapp.runs.views import find_run
 
@@ -18,62 +25,134 @@ from reviewapp.runs.views import find_run
 @requires(Role.VIEWER)
 def first(request: MemberRequest) -> HttpResponse:
     """The queue opens on its first item, so that reviewing takes no click."""
-    item = request.project.queue.waiting().first() if request.member.can_review else None
-    return redirect(item) if item else redirect("review:list", request.project.slug)
+    return _go_to(request, _desk(request).begin() if request.member.can_review else None)
 
 
 @requires(Role.VIEWER)
 def listing(request: MemberRequest) -> HttpResponse:
-    items = request.project.queue.waiting().select_related("run__output").defer("run__search_text")
-    page = Paginator(items, 50).get_page(request.GET.get("page"))
-    return render(request, "review/list.html", {"page": page, **_undo(request)})
+    desk = _desk(request)
+    desk.filters.offer_choices(list(reviewers(request.project)))
+    context = {"listing": Listing(desk, request.GET.get("page")), "filters": desk.filters}
+    return render(request, "review/list.html", context | _undo(request))
 
 
 @requires(Role.REVIEWER)
 def screen(request: MemberRequest, run_id: int) -> HttpResponse:
-    run = find_run(request, run_id)
-    return _screen(request, run) if run.settled else redirect(run)
+    return _screen(request, find_run(request, run_id))
 
 
 @form_target
 @requires(Role.REVIEWER)
 def judge(request: MemberRequest, run_id: int) -> HttpResponse:
-    run, form = find_run(request, run_id), VerdictForm(request.POST)
+    run = find_run(request, run_id)
     try:
-        if not form.is_valid():
-            raise Refusal(" ".join(f"{name}: {errors[0]}" for name, errors in form.errors.items()))
-        data = form.cleaned_data
+        data = _cleaned(VerdictForm(request.POST))
         seconds = read_stopwatch(data.pop("stopwatch"))
         summary = verdicts.give(run, request.member.user, seconds=seconds, **data)
     except Refusal as refusal:
-        messages.error(request, str(refusal))
-        return _screen(request, find_run(request, run_id), status=409) if run.settled else redirect(run)
+        return _refuse(request, run, refusal)
     messages.success(request, f"Run {run.pk}: {summary}.")
-    item = getattr(run, "item", None)
-    if data["value"] == Verdict.Value.UNDONE or item is None:
-        return redirect("review:screen", request.project.slug, run.pk)
-    following = _following(request, item)
-    return redirect(following) if following else redirect("review:list", request.project.slug)
+    if data["value"] == Verdict.Value.UNDONE or not hasattr(run, "item"):
+        return redirect(_address(request, run.pk))
+    return _go_to(request, _desk(request).move_on())
+
+
+@form_target
+@requires(Role.REVIEWER)
+def skip(request: MemberRequest, run_id: int) -> HttpResponse:
+    desk = _desk(request)
+    if item := getattr(find_run(request, run_id), "item", None):
+        desk.skip(item)
+    return _go_to(request, desk.move_on())
+
+
+@form_target
+@requires(Role.REVIEWER)
+def assign(request: MemberRequest, run_id: int) -> HttpResponse:
+    run = find_run(request, run_id)
+    try:
+        assignee = _cleaned(AssignForm(request.project, request.POST))["assignee"]
+        messages.success(request, f"Run {run.pk}: {leases.assign(run, assignee, request.member.user)}.")
+    except Refusal as refusal:
+        return _refuse(request, run, refusal)
+    if assignee in (None, request.member):
+        return redirect(_address(request, run.pk))
+    return _go_to(request, _desk(request).move_on())
+
+
+@form_target
+@requires(Role.REVIEWER)
+def take_over(request: MemberRequest, run_id: int) -> HttpResponse:
+    """The verdict's form comes here too, so that what was typed in it is shown again."""
+    run = find_run(request, run_id)
+    try:
+        leases.take_over(run, request.member)
+    except Refusal as refusal:
+        return _refuse(request, run, refusal)
+    return _screen(request, run) if request.POST.get("seen") else redirect(_address(request, run.pk))
+
+
+@form_target
+@requires(Role.REVIEWER)
+def renew(request: MemberRequest, run_id: int) -> HttpResponse:
+    """An open screen keeps its lease, and learns if it has lost it or is out of date."""
+    run = find_run(request, run_id)
+    changed = request.POST.get("seen") != verdicts.state_of(run)
+    if hasattr(run, "item") and not changed:
+        leases.renew(run.item, request.member)
+    context = {"run": run, "changed": changed, "filters": Filters(request.member, request.GET)}
+    return render(request, "review/_turn.html", context | _turn(request, run))
+
+
+def _desk(request: MemberRequest) -> Desk:
+    return Desk(request.member, Filters(request.member, request.GET))
+
+
+def _address(request: MemberRequest, run_id: int | None) -> str:
+    """Of the run's screen, or else of the list, with the filters that the request came with."""
+    slug = request.project.slug
+    path = reverse("review:screen", args=[slug, run_id]) if run_id else reverse("review:list", args=[slug])
+    return f"{path}?{query}" if (query := request.GET.urlencode()) else path
+
+
+def _go_to(request: MemberRequest, item: Item | None) -> HttpResponse:
+    return redirect(_address(request, item.run_id if item else None))
+
+
+def _cleaned(form: Form) -> dict[str, Any]:
+    if not form.is_valid():
+        raise Refusal(" ".join(f"{name}: {errors[0]}" for name, errors in form.errors.items()))
+    return form.cleaned_data
+
+
+def _refuse(request: MemberRequest, run: Run, refusal: Refusal) -> HttpResponse:
+    messages.error(request, str(refusal))
+    return _screen(request, find_run(request, run.pk), status=409)
 
 
 def _screen(request: MemberRequest, run: Run, status: int = 200) -> HttpResponse:
-    item, waiting = getattr(run, "item", None), request.project.queue.waiting()
+    if not run.settled:
+        return redirect(run)
+    desk = _desk(request)
+    if hasattr(run, "item") and run.item.open:
+        leases.take(run.item, request.member)
     context = {
         "run": run,
         "screen": Screen(run),
-        "item": item,
-        "position": waiting.before(item).count() + 1 if item and item.open else None,
-        "following": _following(request, item),
+        "filters": desk.filters,
+        "left": count(desk.ahead()),
+        "reviewers": reviewers(request.project),
         "seen": verdicts.state_of(run),
         "stopwatch": start_stopwatch(),
     }
-    return render(request, "review/screen.html", context | _undo(request), status=status)
+    response = render(request, "review/screen.html", context | _turn(request, run) | _undo(request), status=status)
+    return push_url(response, _address(request, run.pk)) if request.method == "POST" else response
 
 
-def _following(request: MemberRequest, item: Item | None) -> Item | None:
-    """The next in order. Only after the last does the queue go back to what was skipped."""
-    waiting = request.project.queue.waiting()
-    return (waiting.after(item).first() or waiting.exclude(pk=item.pk).first()) if item else waiting.first()
+def _turn(request: MemberRequest, run: Run) -> dict[str, object]:
+    """Read after the attempt to lease it, since a colleague may have been quicker."""
+    item = request.project.queue.select_related("leased_to", "assignee__user").filter(run=run).first()
+    return {"item": item, "obstacle": leases.obstacle(item, request.member.user) if item else ""}
 
 
 def _undo(request: MemberRequest) -> dict[str, object]:

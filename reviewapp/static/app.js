@@ -84,3 +84,27 @@ on("submit", "form[method=post]", (form, event) => {
   form.dataset.sent = "yes";
   setTimeout(() => delete form.dataset.sent, 5000);
 });
+
+// hx-boost: a form's answer replaces the page's content, so the next item comes without a page load.
+const onBoosted = (type, handle) => document.addEventListener(type, ({ detail }) => detail.boosted && handle(detail));
+onBoosted("htmx:configRequest", ({ parameters, triggeringEvent: { submitter } }) => {
+  if (submitter?.name) parameters[submitter.name] = submitter.value; // htmx misses a button outside its form
+});
+onBoosted("htmx:beforeSwap", (detail) => {
+  if (detail.xhr.status === 409) Object.assign(detail, { shouldSwap: true, isError: false }); // a refusal is a page
+});
+onBoosted("htmx:afterSwap", () => {
+  showEdits();
+  document.querySelector("h1[tabindex]")?.focus({ preventScroll: true });
+});
+for (const failure of ["htmx:sendError", "htmx:responseError"]) {
+  onBoosted(failure, () => document.getElementById("unsent")?.removeAttribute("hidden"));
+}
+
+// data-rests-when-idle: its polling stops while nobody is there, so a forgotten tab does not keep an item for ever.
+const IDLE_MS = 15 * 60_000;
+let lastSeen = Date.now();
+for (const sign of ["keydown", "pointermove", "pointerdown", "wheel"]) {
+  document.addEventListener(sign, () => (lastSeen = Date.now()), { passive: true });
+}
+on("htmx:beforeRequest", "[data-rests-when-idle]", (_, event) => Date.now() - lastSeen > IDLE_MS && event.preventDefault());

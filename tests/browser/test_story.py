@@ -75,17 +75,24 @@ def test_keys_live_runs_and_a_phone(new_installation, page):
 
     go(page, "Queue")
     first = page.url
+    page.evaluate("window.sameDocument = true")
     page.keyboard.press("e")
     page.keyboard.press("Control+a")
     page.keyboard.type("Sorry, a fix is on its way.")  # holds the keys a, s and x
     expect(page.get_by_role("button", name="Fine")).to_be_disabled()
     page.keyboard.press("Control+Enter")
     expect(page.get_by_text("Corrected the answer, and released the output")).to_be_visible()
-    page.wait_for_load_state()
+    expect(page.get_by_role("heading", level=1)).to_be_focused()
+    assert page.url != first
     page.keyboard.press("u")
     page.wait_for_url(first)
+    expect(page.get_by_role("link", name="3 left")).to_be_visible()
     page.keyboard.press("s")
-    expect(page.get_by_text("2 of 3")).to_be_visible()
+    expect(page.get_by_role("link", name="2 left")).to_be_visible()
+    assert page.evaluate("window.sameDocument")
+    page.go_back()
+    page.wait_for_function("() => !window.sameDocument")  # Back asks the server, and shows nothing stale
+    assert page.url == first
 
     page.set_viewport_size({"width": 360, "height": 740})
     go(page, "Jobs")

@@ -90,7 +90,8 @@ def test_undo_and_relabelling_append(start, ana, api):
 
 def test_a_verdict_does_not_overrule_one_that_was_not_seen(start, ana, bo):
     run = start(*LIE)
-    form = bo.form("queue/", "verdict")
+    ana.get("queue/")
+    form = bo.form(run.item, "verdict")
     ana.judge(run, "failure")
     response = bo.send(form, value="fine", note="My long note")
     assert "ana gave a verdict while you were reading" in response.text
@@ -104,17 +105,6 @@ def test_two_verdicts_at_once_have_one_winner(start, ana, bo):
     seen = verdicts.state_of(run)
     at_once(*(lambda who=who: verdicts.give(run, who.user, verdicts.Value.FINE, seen=seen) for who in (ana, bo)))
     assert run.verdicts.count() == 1
-
-
-def test_held_outputs_come_first_and_a_skipped_item_waits_until_the_end(start, ana, project):
-    import_file(project, "chats.jsonl", lines(lie(id=1), lie(id=2)))
-    skipped, last = project.runs.order_by("pk")
-    held = start(*TRUTH, hold="always")
-    assert shown(ana.get("queue/")) == held.pk
-    assert shown(ana.judge(held, "fine")) == skipped.pk
-    assert ana.get("queue/").context["following"].run == last
-    assert shown(ana.judge(last, "failure")) == skipped.pk
-    assert "Nothing needs a second look" in ana.judge(skipped, "failure").text
 
 
 def test_an_upload_names_bad_runs_keeps_the_others_and_adds_nothing_twice(ana, project):

@@ -1,0 +1,38 @@
+"""Filling the queue, and working through it by the forms on its pages."""
+
+from django.db import transaction
+
+from reviewapp.review import queue
+from reviewapp.review.importing import import_file
+from tests.support.chats import lie, lines
+from tests.support.people import Form
+
+
+def arrive(project, count=1, record=lie, **fields):
+    """Import that many runs, and give them in the order of their arrival."""
+    known = project.runs.count()
+    import_file(project, "chats.jsonl", lines(*(record(id=known + number, **fields) for number in range(count))))
+    return list(project.runs.order_by("pk")[known:])
+
+
+@transaction.atomic
+def ask(run, kind, reason="Look again"):
+    queue.ask_for(run.locked(), queue.Kind(kind), reason)
+
+
+def shown(page):
+    """The run on the review screen, or nothing on the list."""
+    return page.context["run"] if "screen" in page.context else None
+
+
+def press(person, page, form_id, **fields):
+    return person.send(Form(page.text, form_id), **fields)
+
+
+def work_through(person, page, value="fine"):
+    """The runs that the person is given, until the queue has no more for them."""
+    runs = []
+    while run := shown(page):
+        runs.append(run)
+        page = press(person, page, "verdict", value=value)
+    return runs
