@@ -1,3 +1,19 @@
 from django import template
+from django.utils.safestring import SafeString
+
+from reviewapp.observations.observed import Observed
+from reviewapp.review.screen import Said
+from reviewapp.runs.models import Run
 
 register = template.Library()
+register.filter("vote_on", Observed.vote_on)
+
+
+@register.simple_tag(takes_context=True)
+def observations_of(context: template.Context, run: Run) -> Observed:
+    return Observed(run, context["member"])
+
+
+@register.filter
+def with_marks(said: Said, observed: Observed) -> SafeString:
+    return said.html(observed.marks_in(said.message))

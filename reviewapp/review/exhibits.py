@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from harness.evidence.spans import Link
@@ -57,7 +58,7 @@ class Exhibit:
         end = min(span.end, span.start + _LONGEST_EVIDENCE)
         first, last = max(0, span.start - _AROUND_EVIDENCE), end + _AROUND_EVIDENCE
         lead, tail = "…" if first else "", "…" if last < len(text) else ""
-        shift = len(lead) - first
         is_whole_document = span.end - span.start == len(text) > _AROUND_EVIDENCE
-        marks = [] if is_whole_document else [markdown.Mark(span.start + shift, end + shift, self.link.status)]
-        return markdown.highlight(lead + text[first:last] + tail, marks)
+        marks = [] if is_whole_document else [markdown.Mark(span.start, end, self.link.status)]
+        html = markdown.highlight(text[first:last], marks, placed=not span.field, at=first)
+        return format_html("{}{}{}", lead, html, tail) if text else SafeString("")

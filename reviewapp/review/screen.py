@@ -1,5 +1,6 @@
 """What the review screen shows: the conversation with its claims marked, and the evidence on each."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
@@ -30,12 +31,17 @@ class Said:
     message: Message
     marks: list[markdown.Mark] = field(default_factory=list)
     doubted: bool = False
+    length: int = LONGEST_SHOWN
+    """How much of a long message is shown."""
 
     @property
-    def html(self) -> SafeString:
+    def cut(self) -> bool:
+        return not self.doubted and len(self.message.text) > self.length
+
+    def html(self, by_people: Sequence[markdown.Mark] = ()) -> SafeString:
         """A long message is cut, unless that could hide a doubted claim."""
-        shown = [mark for mark in self.marks if self.doubted or mark.end <= LONGEST_SHOWN]
-        return markdown.render(self.message.text if self.doubted else self.step.text, shown)
+        text = self.message.text[: self.length] if self.cut else self.message.text
+        return markdown.render(text, [*self.marks, *by_people], placed=True)
 
     def mark(self, exhibit: Exhibit) -> bool:
         """Findings are marked first, and keep their place."""
@@ -65,6 +71,8 @@ class Screen:
             for step in self.steps
             if isinstance(step.event, Message) and (step.event.role == "user" or step.event.audience == "user")
         }
+        if answers := run.episode.answers:
+            said[answers[-1].id].length = markdown.LONGEST_MARKDOWN  # any of its words may be marked
         for objection in self.objections:
             for exhibit in objection.exhibits:
                 if entry := said.get(exhibit.link.claim.event):

@@ -4,13 +4,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from django.utils.safestring import SafeString
+
 from harness.episode import Call, Episode
 from harness.events import Decision, Event, Message, ModelAttempt, Retry, Stop, ToolCall, ToolResult, ToolsOffered
 from harness.evidence.acts import Act
 from harness.evidence.results import read_result
 from harness.evidence.spans import Span, parse_json
 from harness.text import as_text
+from reviewapp.core import markdown
 from reviewapp.core.outline import outline
+from reviewapp.runs import fields
 
 STEPS_A_PAGE = 200
 LONGEST_SHOWN = 4_000
@@ -83,6 +87,28 @@ class Step:
     @property
     def text(self) -> str:
         return self.full_text[:LONGEST_SHOWN]
+
+    @property
+    def html(self) -> SafeString:
+        """The text, with the places in it that a reviewer can point at: fields if it is JSON, or else offsets."""
+        if isinstance(self.event, Message):
+            return markdown.render(self.text, placed=True) if self.text else markdown.render("*(empty)*")
+        source = self.result.text if self.result else ""
+        if not source:
+            return fields.wrapped("(empty)", [fields.Field("/text", 0, len("(empty)"))])
+        if (parsed := parse_json(source)) is None:
+            return markdown.highlight(self.text, placed=True)
+        is_raw = len(source) > LONGEST_SHOWN
+        return fields.wrapped(
+            self.text, fields.in_json(source) if is_raw else fields.in_outline(parsed, self.full_text)
+        )
+
+    @property
+    def part(self) -> str:
+        """What a message can be to a mark: the "answer" that is wrong, or a "source" of evidence."""
+        if not isinstance(self.event, Message):
+            return ""
+        return "source" if self.event.role != "assistant" else "answer" if self.event.audience == "user" else ""
 
     @property
     def brief(self) -> bool:

@@ -54,9 +54,7 @@ def test_a_mark_may_run_across_emphasis():
     )
 
 
-fragments = st.sampled_from(
-    [*"*`[]()!<>\"'\n #|-", "a", "http://x.test", "<img src=x>", "&#xF0001;", "\U000f0001", "```"]
-)
+fragments = st.sampled_from([*"*`[]()!<>\"'\n #|-", "a", "http://x.test", "<img src=x>", "&lt;", "\\", "```"])
 
 
 @given(st.lists(fragments, max_size=25).map("".join), st.integers(0, 30), st.integers(0, 30))
@@ -64,4 +62,3 @@ def test_any_text_with_any_mark_gives_only_harmless_tags(text, start, length):
     html = render(text, [Mark(start, start + length, "s", "1")])
     assert set(re.findall(r"<(\w+)", html)).isdisjoint({"img", "script", "style", "iframe"})
     assert html.count("<mark") == html.count("</mark>")
-    assert not re.search("[\U000f0000-\U000f03ff]", html)

@@ -4,6 +4,7 @@ from django.db import models
 from django.utils import timezone
 
 from harness.episode import Episode
+from harness.evidence.spans import Span
 from reviewapp.accounts.models import User
 from reviewapp.runs.models.findings import Linked
 from reviewapp.runs.models.run import Run
@@ -52,6 +53,14 @@ class Mark(Linked):
 
     def __str__(self) -> str:
         return f"Mark by {self.reviewer}"
+
+    @property
+    def claim(self) -> Span:
+        return self.links[0].claim
+
+    @property
+    def evidence(self) -> list[Span]:
+        return [link.evidence for link in self.links if link.evidence]
 
 
 class Vote(models.Model):

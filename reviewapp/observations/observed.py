@@ -1,0 +1,89 @@
+"""What one member may see of the marks, votes and comments on a run."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from harness.events import Message
+from reviewapp.accounts.models import Member
+from reviewapp.core import markdown
+from reviewapp.observations.marks import may_remove
+from reviewapp.observations.models import Comment
+from reviewapp.observations.places import Place
+from reviewapp.review import second
+from reviewapp.runs.models import Finding, Mark, Run, Vote
+from reviewapp.runs.steps import Origins
+
+_MOST_COMMENTS = 100
+
+
+@dataclass(frozen=True)
+class Shown:
+    mark: Mark
+    claim: Place
+    evidence: list[Place]
+    removable: bool
+
+
+class Observed:
+    def __init__(self, run: Run, member: Member) -> None:
+        self._run, self._member = run, member
+
+    @cached_property
+    def blind(self) -> bool:
+        return second.is_blind(self._run, self._member)
+
+    @property
+    def correction(self) -> str:
+        output = getattr(self._run, "output", None)
+        return str(output.correction) if output and not self.blind else ""
+
+    @cached_property
+    def marks(self) -> list[Shown]:
+        run, marks = self._run, self._run.marks.select_related("reviewer").order_by("pk")
+        marks = marks.filter(reviewer=self._member.user) if self.blind else marks
+        origins = {
+            revision: Origins(run.episode if revision == run.revision else run.episode_at(revision))
+            for revision in {mark.revision for mark in marks}
+        }
+        return [
+            Shown(
+                mark,
+                Place(mark.claim, origins[mark.revision]),
+                [Place(span, origins[mark.revision]) for span in mark.evidence],
+                may_remove(self._member, mark),
+            )
+            for mark in marks
+        ]
+
+    def marks_in(self, message: Message) -> list[markdown.Mark]:
+        """A mark on an earlier revision keeps its place as long as the same words stand there."""
+        return [
+            markdown.Mark(span.start, span.end, "marked", f"mark-{shown.mark.pk}", str(shown.mark.reviewer))
+            for shown in self.marks
+            if (span := shown.claim.span).event == message.id
+            and message.text[span.start : span.end] == shown.claim.quote
+        ]
+
+    @property
+    def lacks_failing_verdict(self) -> bool:
+        """To a blind reviewer it always does, or the answer would give the first verdict away."""
+        run, label = self._run, getattr(self._run, "label", None)
+        return self.blind or not (
+            label and label.failed and (label.revision, label.length) == (run.revision, run.length)
+        )
+
+    def vote_on(self, finding: Finding) -> Vote | None:
+        return self._votes.get((finding.kind, finding.summary))
+
+    @cached_property
+    def _votes(self) -> dict[tuple[str, str], Vote]:
+        votes = self._run.votes.select_related("reviewer")
+        votes = votes.filter(reviewer=self._member.user) if self.blind else votes
+        return {(vote.kind, vote.summary): vote for vote in votes}
+
+    @cached_property
+    def comments(self) -> list[Comment]:
+        """The latest, in the order in which they were written."""
+        comments = self._run.comments.select_related("author").order_by("-pk")
+        comments = comments.filter(author=self._member.user) if self.blind else comments
+        return list(comments[:_MOST_COMMENTS])[::-1]
