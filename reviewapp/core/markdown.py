@@ -12,6 +12,7 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it.token import Token
 
+from harness.memo import remembered
 from reviewapp.core import sourcemap
 from reviewapp.core.sourcemap import Piece, parser
 
@@ -61,8 +62,9 @@ def highlight(text: str, marks: Iterable[Mark] = (), *, placed: bool = False, at
     return mark_safe(_Marker(marks, placed).html(sourcemap.plain(text, at)))  # noqa: S308 (each piece is escaped)
 
 
+@remembered(entries=16, characters=1_000_000)
 def pieces_of(text: str) -> list[Piece]:
-    """The text that a reader sees, without its markup."""
+    """The text that a reader sees, without its markup. Callers share the list, and must not change it."""
     return sourcemap.pieces_of(sourcemap.parse(text)) if len(text) <= LONGEST_MARKDOWN else sourcemap.plain(text)
 
 

@@ -84,6 +84,6 @@ class Observed:
     @cached_property
     def comments(self) -> list[Comment]:
         """The latest, in the order in which they were written."""
-        comments = self._run.comments.select_related("author").order_by("-pk")
+        comments = Comment.objects.filter(run=self._run).select_related("author").order_by("-pk")
         comments = comments.filter(author=self._member.user) if self.blind else comments
         return list(comments[:_MOST_COMMENTS])[::-1]

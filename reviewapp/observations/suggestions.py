@@ -53,6 +53,7 @@ class _About:
 
     def __init__(self, episode: Episode, claim: Span | None, links: Sequence[Link]) -> None:
         quote = f"{claim.field} {claim.quote(episode)}" if claim else ""
+        self._quote = quote[:LONG_FIELD].casefold()
         self._stems, self._has_number = _stems(quote), any(map(str.isdigit, quote))
         self._disputed = [
             link.evidence
@@ -61,7 +62,7 @@ class _About:
         ]
 
     def likelihood(self, event: Event, span: Span, tool: str, text: str) -> float:
-        """Its name counts for more than its value, since a value that the claim repeats speaks for the claim."""
+        """A value that the claim repeats speaks for it, so a field counts mostly by its name."""
         name = _stems(span.path[-1] if span.field else "")
         is_result = isinstance(event, ToolResult)
         return (
@@ -72,6 +73,7 @@ class _About:
             + bool(_stems(f"{tool} {span.field}") & self._stems)
             + 0.5 * bool(_stems(text) & self._stems)
             + 0.5 * (self._has_number and text[:1].isdigit())
+            - 3 * (len(text) > 2 and text.casefold() in self._quote)
         )
 
 

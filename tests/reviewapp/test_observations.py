@@ -210,3 +210,10 @@ def test_queries_do_not_grow_with_marks_and_comments(run, ana, bo):
             person.get(screen(run))
         counts.append(len(queries))
     assert counts[2] <= counts[0]
+
+
+def test_the_script_gets_only_the_parts_that_changed(run, ana):
+    form = ana.form(screen(run), "mark")
+    sent = form.fields | {"words": "is yours", "save": ""}
+    reply = ana.client.post(form.action, sent, headers={"X-In-Place": "yes"})
+    assert re.findall(r'^<\w+ id="(\w+)"', reply.text, re.MULTILINE) == ["conversation", "marks", "nudge"]
