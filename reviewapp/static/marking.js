@@ -10,7 +10,7 @@ const isPicking = () => byId("picking")?.hidden === false;
 const on = (type, selector, handle) =>
   document.addEventListener(type, (event) => event.target.closest?.(selector) && handle(event.target.closest(selector), event), true);
 const consume = (event) => (event.preventDefault(), event.stopPropagation());
-let picker, offered, searching;
+let picker, offered, searching, voted;
 
 // Choosing the wrong words
 
@@ -149,8 +149,7 @@ on("submit", "#mark", (form, event) => {
   consume(event);
   clearTimeout(searching);
   inTurn(async () => {
-    if (!isOpen() || !(await send(form, byId("mark-save")))) return;
-    form.reset();
+    if (isOpen() && (await send(form, byId("mark-save")))) form.reset();
   });
 });
 
@@ -175,10 +174,11 @@ on("click", "#commenting > summary", (summary, event) => {
 });
 
 // The selected finding, or else the first without a vote, or else the one that was voted on last.
-let voted;
 function vote(key) {
-  const finding = document.activeElement.closest(".finding") ?? document.querySelector(".finding:has(.chosen)");
-  const form = finding?.querySelector(".vote") ?? document.querySelector(".vote[data-open]") ?? (voted?.isConnected ? voted : document.querySelector(".vote"));
+  const choices = [".finding:focus-within .vote", ".finding:has(.chosen) .vote", ".vote[data-open]"];
+  const [form] = [...choices.map((each) => document.querySelector(each)), voted, document.querySelector(".vote")].filter(
+    (each) => each?.isConnected,
+  );
   voted = form;
   form?.scrollIntoView({ block: "nearest" });
   return form && sendInPlace(form, form.querySelector(`[data-vote=${key}]`));
@@ -192,5 +192,6 @@ on("keydown", "html", (_, event) => {
   if (isOpen() && event.key === "Escape") return byId("mark").reset();
   // A verdict would leave the page, and the unsaved mark with it.
   if (isOpen() && /^[axsul]$/.test(event.key)) return consume(event), byId("mark-why").focus();
-  if (/^[yr]$/.test(event.key) && !event.repeat) inTurn(() => vote(event.key));
+  const screen = byId("mark"); // a vote that had to wait must not fall on the next run
+  if (/^[yr]$/.test(event.key) && !event.repeat) inTurn(() => screen?.isConnected && vote(event.key));
 });

@@ -8,7 +8,6 @@ from django.test.utils import CaptureQueriesContext
 
 from reviewapp.accounts.models import Role
 from reviewapp.review.importing import import_file
-from reviewapp.review.models import Item
 from tests.support.chats import agent, chat, lie, lines, system, tool, user
 from tests.support.jobs import pay
 from tests.support.people import Person
@@ -187,14 +186,13 @@ def test_the_run_page_shows_marks_and_comments_as_text_but_not_to_a_viewer_while
 
 
 def test_a_blind_reviewer_sees_only_their_own(start, ana, bo):
-    run = start(pay(40, to="closed"), "I've paid it.")
+    run = start(pay(40, to="closed"), "I've paid it.", review={"second_review": 1})
     mark(ana, run, words="paid it", why="first-note")
     ana.send(ana.form(screen(run), "comment"), text="first-comment")
     ana.send(ana.form(screen(run), f"vote-{run.findings.first().pk}"), value="confirmed")
     ana.judge(run, "corrected", correction="first-correction")
     secrets = ["first-note", "first-comment", "Confirmed by ana", "first-correction", 'data-by="ana"', "user was told"]
-    assert all(secret in bo.get(screen(run)).text for secret in secrets)
-    Item.objects.filter(run=run).update(open=True, kind=Item.Kind.SECOND)
+    assert all(secret in ana.get(screen(run)).text for secret in secrets)
     page = mark(bo, run, words="I've", why="second-note")
     assert [secret for secret in secrets if secret in page.text] == []
     assert "second-note" in page.text
