@@ -12,7 +12,7 @@ from harness.text import shorten
 from reviewapp.accounts.models import User
 from reviewapp.alerts.outbox import notify
 from reviewapp.core.errors import Invalid, Refusal
-from reviewapp.incidents.faults import Fault, leading_fault, time_of
+from reviewapp.incidents.faults import Fault, time_of
 from reviewapp.incidents.models import Incident, Occurrence
 from reviewapp.incidents.records import lock, locked, log
 from reviewapp.incidents.suggestions import recurred_in, suggest
@@ -62,13 +62,14 @@ def recur(incident: Incident, run: Run, guard: str) -> None:
 def add(incident: Incident, runs: Iterable[Run], by: User) -> int:
     """Add runs that a search found. Returns how many were not there yet."""
     held = {run.pk: run for run in map(Run.locked, sorted(runs, key=lambda run: run.pk))}
-    faults = {pk: leading_fault(run) for pk, run in held.items()}
+    if not held:
+        raise Invalid("Tick the runs to add.")
     incident = locked(incident)
     if fine := Label.objects.filter(run__in=held, failed=False).first():
         raise Refusal(f"Run {fine.pk} was judged fine. If it failed, review it again and choose this incident.")
     new = sorted(held.keys() - incident.occurrences.filter(run__in=held).values_list("run", flat=True))
     for pk in new:
-        _join(incident, held[pk], by, faults[pk], observer=Observer.REVIEWER)
+        _join(incident, held[pk], by, None, observer=Observer.REVIEWER)
     return len(new)
 
 

@@ -121,6 +121,6 @@ class FilterForm(forms.Form):
 
 
 class SearchForm(forms.Form):
-    q = forms.CharField(label="Only runs with these words", required=False, max_length=200)
+    q = forms.CharField(label="Words that a run must hold", required=False, max_length=200)
     scope = forms.ChoiceField(label="Jobs", required=False, choices=[("", "This incident’s job"), ("all", "All jobs")])
     before = forms.IntegerField(required=False, min_value=1, max_value=2**62)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from harness.events import Record
-from harness.evidence.language import languages, words_in
+from harness.evidence.language import NO_ACTION, languages, words_in
 from reviewapp.incidents.quotes import Quote
 
 FAILED = "(failed)"
@@ -57,6 +57,8 @@ class Signature(Record):
     """The words of the evidence. A number or a date has none."""
     prefixes: frozenset[str] = frozenset()
     """Of the ids in the wrong words, such as CF in CF-1234."""
+    deeds: frozenset[str] = frozenset()
+    """The families of the verbs in them. Where no call was made, only these tell a cancellation from a booking."""
 
     @classmethod
     def of(cls, kinds: frozenset[str], claim: Quote | None, evidence: Sequence[Quote], summary: str) -> "Signature":
@@ -69,6 +71,7 @@ class Signature(Record):
             words=words_of(claim.sentence if claim and is_about_the_words else summary),
             shown=words_of(" ".join(quote.text for quote in results)),
             prefixes=frozenset(_ID_PREFIX.findall(claim.text) if claim else ()),
+            deeds=_deeds_in(claim.text) if claim and kinds and not results else frozenset(),
         )
 
     @property
@@ -89,12 +92,14 @@ class Signature(Record):
             (3 if places else bool(tools), f"the same source ({_listed(places or tools)})"),
             (bool(places and shows_the_same), "like evidence"),
             (_ENOUGH if words >= 0.6 else words >= 0.25, "like words"),
+            (bool(self.deeds & other.deeds), "the same action"),
             (2 * bool(self.prefixes & other.prefixes), "the same sort of id"),
         ]
         points = sum(points for points, _ in scored)
         both_found = bool(self.kinds and other.kinds)
         differs = (
             (both_found and not kinds)
+            or bool(self.deeds and other.deeds and self.deeds.isdisjoint(other.deeds))
             or bool(self.places and other.places and not places)
             or (both_found and bool(self.places) != bool(other.places))  # against a result, or with nothing behind it
         )
@@ -121,6 +126,13 @@ def words_of(text: str, limit: int = _MOST_WORDS) -> frozenset[str]:
 def overlap(one: frozenset[str], other: frozenset[str]) -> float:
     """Dice's coefficient: 1 for the same words, and 0 if they share none."""
     return 2 * len(one & other) / (len(one) + len(other)) if one and other else 0
+
+
+def _deeds_in(text: str) -> frozenset[str]:
+    families = (
+        each.families(word) for each in languages() for word in words_in(text) if each.participle.fullmatch(word)
+    )
+    return frozenset().union(*families) - NO_ACTION - {"any"}
 
 
 def _listed(things: Iterable[object]) -> str:

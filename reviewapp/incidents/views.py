@@ -3,13 +3,14 @@ from django.core.paginator import Paginator
 from django.db.models import Count, OuterRef, Subquery
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.template.defaultfilters import pluralize
 
 from reviewapp.accounts.access import MemberRequest, form_target, requires
 from reviewapp.accounts.models import Role
 from reviewapp.core.errors import Invalid, Refusal
-from reviewapp.incidents import editing, filing
+from reviewapp.incidents import editing, filing, postmortem, similar
 from reviewapp.incidents.account import Account
-from reviewapp.incidents.forms import FilterForm, IncidentForm
+from reviewapp.incidents.forms import FilterForm, IncidentForm, SearchForm
 from reviewapp.incidents.models import Incident, Occurrence
 from reviewapp.runs.views import find_run
 
@@ -40,6 +41,30 @@ def detail(request: MemberRequest, incident_id: int) -> HttpResponse:
         "others": others.order_by("-active_at")[:50],
     }
     return render(request, "incidents/detail.html", context)
+
+
+@requires(Role.VIEWER)
+def download(request: MemberRequest, incident_id: int) -> HttpResponse:
+    text = postmortem.write(Account(find_incident(request, incident_id), request.member))
+    headers = {"Content-Disposition": f'attachment; filename="incident-{incident_id}.md"'}
+    return HttpResponse(text, content_type="text/markdown; charset=utf-8", headers=headers)
+
+
+@requires(Role.REVIEWER)
+def search(request: MemberRequest, incident_id: int) -> HttpResponse:
+    incident, form = find_incident(request, incident_id), SearchForm(request.GET)
+    ticked, status = posted_ids(request, "run")[: similar.MOST_MATCHES], 200
+    if request.method == "POST":
+        try:
+            added = filing.add(incident, request.project.runs.filter(pk__in=ticked), request.member.user)
+            messages.success(request, f"Added {added} run{pluralize(added)} to incident {incident.pk}.")
+            return redirect(request.get_full_path())
+        except Refusal as refusal:
+            messages.error(request, str(refusal))
+            status = 409
+    found = similar.search(Account(incident, request.member), **form.cleaned_data) if form.is_valid() else None
+    context = {"incident": incident, "form": form, "found": found, "ticked": ticked}
+    return render(request, "incidents/similar.html", context, status=status if found else 400)
 
 
 @requires(Role.REVIEWER)

@@ -58,6 +58,10 @@ def test_unlike_failures_of_one_job_stay_apart(project, ana):
         parcel("A-5", "Your heavy parcel is on its way."),
         parcel("A-6", "Your heavy parcel is on its way."),
         chat(user("Hello."), agent("Go away.")),
+        chat(
+            user("Cancel order A-8."), tool("get_order", {"id": "A-8"}), agent("Your kettle order has been cancelled.")
+        ),
+        chat(user("Change order A-9."), tool("get_order", {"id": "A-9"}), agent("Your kettle order has been updated.")),
         chat(user("Hello?"), agent("Paris is in Spain.")),
     )
     runs += stored(project, refund("A-7"), job="other-shop")
