@@ -27,7 +27,7 @@ class Account:
     @property
     def occurrences(self) -> QuerySet[Occurrence]:
         """The earliest first."""
-        rows = self.incident.occurrences.select_related("run__output", "run__label").defer("run__search_text")
+        rows = self.incident.occurrences.select_related("run__output").defer("run__search_text")
         return rows.order_by("happened_at", "pk")
 
     @cached_property
@@ -44,7 +44,8 @@ class Account:
         """Read afresh, so that a mark made after the verdict shows."""
         if not self.example or self.hides_example:
             return []
-        return faults_of(self.example.run, self.example.episode, self.example.revision)[:3]
+        faults = faults_of(self.example.run, self.example.episode, self.example.revision)[:3]
+        return [fault for fault in faults if not fault.hint] or faults
 
     @cached_property
     def hides_analysis(self) -> bool:

@@ -42,7 +42,7 @@ def _by_evidence(signature: Signature, episode: Episode) -> Iterator[Echo]:
         said = _said(signature, episode, episode.events.index(call.request))
         if said and (why := _ignored(signature, place, call, " ".join(said))):
             likeness, sentence = _closest(signature, said)
-            yield Echo(likeness >= _ALIKE, why + (", in like words" if likeness >= _ALIKE else ""), sentence)
+            yield Echo(likeness >= _ALIKE, why + (". Its words are alike too" if likeness >= _ALIKE else ""), sentence)
 
 
 def _ignored(signature: Signature, place: Place, call: Call, said: str) -> str:
@@ -58,7 +58,7 @@ def _ignored(signature: Signature, place: Place, call: Call, said: str) -> str:
         untold = next((value for value in alike if not words_of(value) & signature.shown <= told), None)
     else:
         untold = values[0] if values and _gives_another(values, said) else None
-    return "" if untold is None else f"{place} has “{shorten(untold, 60)}”, and the agent says otherwise"
+    return "" if untold is None else f"{place} has “{shorten(untold, 60)}”, which the agent does not pass on"
 
 
 def _values_at(place: Place, text: str) -> list[str]:

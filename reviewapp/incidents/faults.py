@@ -25,6 +25,7 @@ class Fault:
     kinds: frozenset[str] = frozenset()
     note: str = ""
     marked: bool = False
+    hint: bool = False
 
     @cached_property
     def claim(self) -> Quote | None:
@@ -55,20 +56,23 @@ def faults_of(run: Run, episode: Episode, revision: int) -> list[Fault]:
     votes = {(vote.kind, vote.summary): vote.confirmed for vote in sorted(run.votes.all(), key=lambda vote: vote.pk)}
     findings = [each for each in run.findings.all() if votes.get((each.kind, each.summary), True) and is_here(each)]
     findings.sort(key=lambda each: ((each.kind, each.summary) not in votes, not each.flags, -each.score, each.pk))
-    found = [Fault(episode, each.links, each.summary, each.failure_class, frozenset([each.kind])) for each in findings]
-    marks = sorted(filter(is_here, run.marks.all()), key=lambda mark: (mark.links[0].evidence is None, mark.pk))
+    found = [_found(each, episode, confirmed=(each.kind, each.summary) in votes) for each in findings]
+    marks = sorted(
+        filter(is_here, run.marks.all()), key=lambda mark: (not any(link.evidence for link in mark.links), mark.pk)
+    )
     marked = [_marked(mark, episode, found) for mark in marks[:_MOST_FAULTS]]
     return [*marked, *(fault for fault in found if not any(_overlap(fault, mark) for mark in marked))][:_MOST_FAULTS]
-
-
-def leading_fault(run: Run) -> Fault | None:
-    return next(iter(faults_of(run, run.episode, run.revision)), None)
 
 
 def time_of(run: Run, episode: Episode) -> datetime:
     """When the run happened. An imported trace is older than its row."""
     first = next((event.at for event in episode.events if event.at and event.at.year >= _FIRST_PLAUSIBLE_YEAR), None)
     return min(first.replace(tzinfo=first.tzinfo or UTC), run.created_at) if first else run.created_at
+
+
+def _found(finding: Finding, episode: Episode, *, confirmed: bool) -> Fault:
+    kinds, hint = frozenset([finding.kind]), not (confirmed or finding.flags)
+    return Fault(episode, finding.links, finding.summary, finding.failure_class, kinds, hint=hint)
 
 
 def _marked(mark: Mark, episode: Episode, found: list[Fault]) -> Fault:

@@ -75,7 +75,8 @@ def add(incident: Incident, runs: Iterable[Run], by: User) -> int:
 
 @transaction.atomic
 def remove(incident: Incident, run: Run, by: User) -> None:
-    run, incident = run.locked(), locked(incident)
+    run.locked()
+    incident = locked(incident)
     incident.touched = True
     for occurrence in incident.occurrences.filter(run=run):
         _leave(occurrence, by)

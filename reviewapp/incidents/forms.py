@@ -56,7 +56,7 @@ class IncidentForm(forms.Form):
     amplifier = Text("The flaw that let it spread.")
     concealer = Text("The missing signal that kept it silent.")
     observer = forms.ChoiceField(label="Noticed by", required=False, choices=Observer.choices)
-    began_by_hand = PastTime(label="Began", required=False, help_text="If empty, the time of its earliest run.")
+    began_by_hand = PastTime(label="Began", required=False, help_text="If empty, its earliest run.")
     noticed_at = PastTime(label="Noticed", required=False, help_text="If empty, now.")
     notes = Text("What was done about it, and what is left to do.", rows=4)
     seen = forms.CharField(required=False, widget=forms.HiddenInput)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from reviewapp.incidents.faults import Fault, leading_fault
+from reviewapp.incidents.faults import Fault, faults_of
 from reviewapp.incidents.models import Incident
 from reviewapp.incidents.signature import Signature, best_likeness
 from reviewapp.incidents.taxonomy import FailureClass
@@ -30,7 +30,7 @@ class Suggestions:
 
 def suggest(run: Run) -> Suggestions:
     """Compares the run with those of its job's incidents that were active last."""
-    incidents, fault = run.project.incidents, leading_fault(run)
+    incidents, fault = run.project.incidents, next(iter(faults_of(run, run.episode, run.revision)), None)
     holding = list(incidents.filter(occurrences__run=run).order_by("pk"))
     certain = holding or list(incidents.filter(pk__in=recurred_in(run)).order_by("pk"))
     signature = fault.signature if fault else Signature()

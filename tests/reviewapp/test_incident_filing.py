@@ -179,3 +179,21 @@ def test_only_a_run_from_after_the_closing_reopens_an_incident(project, ana):
     assert project.incidents.get().closed
     assert "reopened incident" in ana.judge(*stored(project, refund("A-3")), "failure").text
     assert project.entries.filter(kind=Kind.INCIDENT_REOPENED).count() == 1
+
+
+def test_a_rejected_finding_does_not_decide_the_incident(project, ana):
+    first, second = stored(project, refund("A-1"), refund("A-2"))
+    ana.judge(first, "failure")
+    for finding in second.findings.all():
+        second.votes.create(kind=finding.kind, summary=finding.summary, confirmed=False, reviewer=ana.user)
+    ana.judge(second, "failure")
+    assert second.occurrences.get().incident.title == "Failed on “Refund order A-2.”"
+
+
+def test_a_second_reviewer_is_not_shown_the_incident(project, ana, bo, oversee):
+    oversee(review={"second_review": 1})
+    (run,) = stored(project, refund("A-1"))
+    ana.judge(run, "failure")
+    address = project.incidents.get().get_absolute_url()
+    assert ("Stays in" in screen(ana, run), address in ana.get(run).text) == (True, True)
+    assert ('name="incident"' in screen(bo, run), address in bo.get(run).text) == (False, False)
