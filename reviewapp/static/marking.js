@@ -45,7 +45,7 @@ function pickByKey(event) {
   } else if (["Enter", "m"].includes(event.key) && !event.repeat && selected()) take(selected());
 }
 
-document.addEventListener("selectionchange", () => {
+function offerSelection() {
   const button = byId("mark-selection");
   if (!button) return;
   offered = isPicking() ? null : selected();
@@ -55,8 +55,9 @@ document.addEventListener("selectionchange", () => {
   button.textContent = isEvidence(offered) ? "Use as evidence" : "Mark as wrong";
   button.style.left = `${Math.max(8, Math.min(left, innerWidth - button.offsetWidth - 8))}px`;
   button.style.top = `${Math.min(bottom + 10, innerHeight - button.offsetHeight - 8)}px`;
-});
-document.addEventListener("scroll", () => byId("mark-selection")?.setAttribute("hidden", ""), true);
+}
+document.addEventListener("selectionchange", offerSelection);
+document.addEventListener("scroll", () => offered && offerSelection(), true);
 on("mousedown", "#mark-selection, #mark-start", (_, event) => event.preventDefault()); // or the selection would go
 on("click", "#mark-selection", () => offered && take(offered));
 on("mousedown", ".panes", () => isPicking() && stopPicking());
