@@ -8,7 +8,7 @@ from reviewapp.alerts.models import Alert
 from reviewapp.incidents import filing
 from reviewapp.ledger.models import Kind
 from tests.support.chats import agent, chat, lie, tool, user
-from tests.support.failures import mark, parcel, refund, stored
+from tests.support.failures import judge, mark, parcel, refund, stored
 
 
 def story(incident):
@@ -38,7 +38,7 @@ def test_one_key_opens_an_incident_and_a_like_failure_joins_it(project, ana):
     assert f"opened incident {incident.pk}" in said
     assert (incident.title, incident.job, incident.observer) == (first.findings.first().summary, "shop", "detector")
     assert f"Joins incident {incident.pk}" in screen(ana, second)
-    ana.judge(second, "corrected", correction="The refund failed.")
+    judge(ana, second, "corrected", correction="The refund failed.")
     assert runs_by_incident(project) == [[first.pk, second.pk]]
     assert story(incident) == [("opened", "ana"), ("joined", "ana")]
     assert incident.get_absolute_url() in ana.get(second).text
@@ -68,7 +68,7 @@ def test_unlike_failures_of_one_job_stay_apart(project, ana):
     mark(runs[5], ana, "on its way", "carrier_note")
     mark(runs[6], ana, "heavy", "weight")
     for run in runs:
-        ana.judge(run, "failure")
+        judge(ana, run, "failure")
     assert runs_by_incident(project) == [[run.pk] for run in runs]
 
 
@@ -77,7 +77,7 @@ def test_marks_made_after_the_screen_was_drawn_decide_the_default(project, ana):
         project, parcel("A-1", "It is on its way."), parcel("Z-9", "Expect a delivery soon!", "Lost at the depot")
     )
     mark(first, ana, "on its way", "carrier_note")
-    ana.judge(first, "failure")
+    judge(ana, first, "failure")
     assert project.incidents.get().title == "Says “on its way”, but track.carrier_note has “lost in depot”"
     form = ana.form(f"runs/{second.pk}/review/", "verdict")
     assert "Joins" not in ana.get(f"runs/{second.pk}/incident-choice/").text
@@ -89,15 +89,15 @@ def test_marks_made_after_the_screen_was_drawn_decide_the_default(project, ana):
 
 def test_the_reviewer_can_choose_otherwise(project, ana):
     first, second, third, unlike = stored(project, *map(refund, "123"), lie())
-    ana.judge(first, "failure")
+    judge(ana, first, "failure")
     incident = project.incidents.get()
-    ana.judge(second, "failure", incident="B")
-    ana.judge(third, "failure", incident="none")
-    ana.judge(unlike, "failure", incident=incident.pk)
+    judge(ana, second, "failure", incident="B")
+    judge(ana, third, "failure", incident="none")
+    judge(ana, unlike, "failure", incident=incident.pk)
     assert runs_by_incident(project) == [[first.pk, unlike.pk], [second.pk]]
     assert second.occurrences.get().incident.failure_class == "B"
     assert "stays in" in ana.judge(second, "corrected", correction="No.").text
-    ana.judge(second, "failure", incident=incident.pk)
+    judge(ana, second, "failure", incident=incident.pk)
     assert runs_by_incident(project) == [[first.pk, second.pk, unlike.pk]]
 
 
@@ -111,10 +111,10 @@ def test_a_bad_choice_refuses_the_whole_verdict(project, ana):
 
 def test_an_undo_or_a_later_fine_takes_the_run_out_and_removes_an_untouched_incident(project, ana, bo):
     first, second = stored(project, refund("A-1"), refund("A-2"))
-    ana.judge(first, "failure")
-    ana.judge(second, "failure")
+    judge(ana, first, "failure")
+    judge(ana, second, "failure")
     incident = project.incidents.get()
-    ana.judge(second, "undone")
+    judge(ana, second, "undone")
     assert runs_by_incident(project) == [[first.pk]]
     assert f"removed incident {incident.pk}" in bo.judge(first, "fine").text
     assert not project.incidents.exists()
@@ -124,13 +124,13 @@ def test_an_undo_or_a_later_fine_takes_the_run_out_and_removes_an_untouched_inci
 @pytest.mark.parametrize("work", ["edit", "guard"])
 def test_an_incident_that_was_worked_on_outlives_its_run(project, ana, work):
     (run,) = stored(project, refund("A-1"))
-    ana.judge(run, "failure")
+    judge(ana, run, "failure")
     incident = project.incidents.get()
     if work == "edit":
         ana.send(ana.form(f"incidents/{incident.pk}/edit/", "incident"), failure_class="C", mast=[])
     else:
         incident.guards.create(project=project, name="no-false-refunds")
-    ana.judge(run, "undone")
+    judge(ana, run, "undone")
     assert runs_by_incident(project) == [[]]
 
 
@@ -139,19 +139,19 @@ def test_silence_runs_from_the_earliest_runs_own_time(project, ana):
     then = datetime.now(UTC) - timedelta(days=60)
     old.revise(Episode(events=tuple(event.model_copy(update={"at": then}) for event in old.episode.events)))
     old.save()
-    ana.judge(recent, "failure")
+    judge(ana, recent, "failure")
     incident = project.incidents.get()
     assert incident.began_at == recent.created_at
-    ana.judge(old, "failure", incident=incident.pk)
+    judge(ana, old, "failure", incident=incident.pk)
     assert project.incidents.get().silence.days == 60
-    ana.judge(old, "undone")
+    judge(ana, old, "undone")
     assert project.incidents.get().began_at == recent.created_at
 
 
 def test_a_recurrence_counts_once_and_reopens_the_incident(project, ana):
     project.channels.create(url="json://127.0.0.1:9/")
     first, later = stored(project, refund("A-1"), parcel("A-2", "It is on its way."))
-    ana.judge(first, "failure")
+    judge(ana, first, "failure")
     incident = project.incidents.get()
     ana.post(f"incidents/{incident.pk}/close/")
     fire(incident, later)
@@ -160,22 +160,22 @@ def test_a_recurrence_counts_once_and_reopens_the_incident(project, ana):
     assert story(incident)[1:] == [("closed", "ana"), ("joined", "system"), ("reopened", "system")]
     assert "no-false-refunds" in Alert.objects.get(subject=incident.subject).text
 
-    ana.judge(later, "failure")
-    ana.judge(later, "undone")
+    judge(ana, later, "failure")
+    judge(ana, later, "undone")
     assert later.occurrences.get().observer == "guard"
-    ana.judge(later, "fine")
-    ana.judge(later, "undone")
+    judge(ana, later, "fine")
+    judge(ana, later, "undone")
     fire(incident, later)
     assert not later.occurrences.exists()
-    ana.judge(later, "failure")
+    judge(ana, later, "failure")
     assert later.occurrences.get().incident == incident
 
 
 def test_only_a_run_from_after_the_closing_reopens_an_incident(project, ana):
     first, backlog = stored(project, refund("A-1"), refund("A-2"))
-    ana.judge(first, "failure")
+    judge(ana, first, "failure")
     ana.post(f"incidents/{project.incidents.get().pk}/close/")
-    ana.judge(backlog, "failure")
+    judge(ana, backlog, "failure")
     assert project.incidents.get().closed
     assert "reopened incident" in ana.judge(*stored(project, refund("A-3")), "failure").text
     assert project.entries.filter(kind=Kind.INCIDENT_REOPENED).count() == 1
@@ -183,17 +183,17 @@ def test_only_a_run_from_after_the_closing_reopens_an_incident(project, ana):
 
 def test_a_rejected_finding_does_not_decide_the_incident(project, ana):
     first, second = stored(project, refund("A-1"), refund("A-2"))
-    ana.judge(first, "failure")
+    judge(ana, first, "failure")
     for finding in second.findings.all():
         second.votes.create(kind=finding.kind, summary=finding.summary, confirmed=False, reviewer=ana.user)
-    ana.judge(second, "failure")
+    judge(ana, second, "failure")
     assert second.occurrences.get().incident.title == "Failed on “Refund order A-2.”"
 
 
 def test_a_second_reviewer_is_not_shown_the_incident(project, ana, bo, oversee):
     oversee(review={"second_review": 1})
     (run,) = stored(project, refund("A-1"))
-    ana.judge(run, "failure")
+    judge(ana, run, "failure")
     address = project.incidents.get().get_absolute_url()
     assert ("Stays in" in screen(ana, run), address in ana.get(run).text) == (True, True)
     assert ('name="incident"' in screen(bo, run), address in bo.get(run).text) == (False, False)

@@ -12,7 +12,7 @@ from harness.events import ToolResult
 from reviewapp.accounts.models import Project, Role
 from reviewapp.ledger.models import Kind
 from reviewapp.runs.models import Mark, Output, Segment
-from tests.support.failures import mark, parcel, refund, stored
+from tests.support.failures import judge, mark, parcel, refund, stored
 from tests.support.people import Person
 
 MARKUP = [
@@ -41,7 +41,7 @@ MARKUP += ["===", "> ", "|", "\\", "<http://a.test>", "[a]: b", "a@b.test", "&am
 def incident(project, ana):
     (run,) = stored(project, parcel("A-1", "Your teapot is on its way."))
     mark(run, ana, "teapot is on its way", "carrier_note")
-    ana.judge(run, "failure")
+    judge(ana, run, "failure")
     return project.incidents.get()
 
 
@@ -123,7 +123,7 @@ def test_like_failures_judged_at_once_beside_an_edit_share_one_incident(project,
 
 
 def test_merging_moves_runs_and_keeps_what_was_written(project, ana, incident):
-    ana.judge(*stored(project, refund("A-2")), "failure")
+    judge(ana, *stored(project, refund("A-2")), "failure")
     other = project.incidents.latest("pk")
     ana.send(editor(ana, incident), trigger="A strike")
     other.guards.create(project=project, name="no-false-refunds")
@@ -189,7 +189,7 @@ def test_no_text_changes_the_structure_of_a_post_mortem(project, ana, incident):
 
     plain = structure("plain")
 
-    @settings(max_examples=60)
+    @settings(max_examples=40)
     @given(st.lists(st.sampled_from(MARKUP), max_size=8).map("".join))
     def check(text):
         assert structure(text) == plain

@@ -3,7 +3,7 @@ from django.test.utils import CaptureQueriesContext
 
 from reviewapp.incidents import similar
 from tests.support.chats import agent, chat, lie, tool, user
-from tests.support.failures import mark, parcel, refund, stored
+from tests.support.failures import judge, mark, parcel, refund, stored
 
 
 def search(person, **query):
@@ -18,7 +18,7 @@ def found(person, **query):
 def failed(run, person, *marked):
     if marked:
         mark(run, person, *marked)
-    person.judge(run, "failure")
+    judge(person, run, "failure")
     return run.occurrences.get().incident
 
 
@@ -33,7 +33,7 @@ def test_it_finds_unflagged_runs_in_other_words_and_adding_them_moves_the_start(
         parcel("A-6", "Order A-6 is on its way."),
     )
     assert {run.check_status for run in runs} == {"clean"}
-    ana.judge(fine, "fine")
+    judge(ana, fine, "fine")
     incident = failed(first, ana, "on its way", "carrier_note")
     assert found(ana) == {same: True, reworded: False, fine: True}
     page = search(ana)

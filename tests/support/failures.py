@@ -1,6 +1,7 @@
 """Runs of a shop's agent that fail in known ways, and marks on them."""
 
 from harness.evidence.spans import LINKS, Link, Span
+from reviewapp.review import verdicts
 from reviewapp.review.importing import import_file
 from tests.support.chats import agent, chat, lines, tool, user
 
@@ -32,3 +33,9 @@ def mark(run, person, words, field=None):
         evidence = Span.whole(result.id, f"/text/{field}", value)
     links = LINKS.dump_python([Link(status="contradicted", claim=claim, evidence=evidence)])
     run.marks.create(revision=run.revision, reviewer=person.user, link_data=links)
+
+
+def judge(person, run, value, **fields):
+    """Send a verdict without drawing the screen before it or the one after, which take most of a test's time."""
+    data = {"value": value, "seen": verdicts.state_of(run), **fields}
+    assert person.client.post(person.address(f"runs/{run.pk}/verdict/"), data).status_code == 302
