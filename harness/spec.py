@@ -24,12 +24,14 @@ class Spec(BaseModel):
         return data
 
 
-def _read_duration(value: object) -> object:
-    if not isinstance(value, str):
-        return value
-    if match := re.fullmatch(r"(\d+(?:\.\d+)?) ?([dhms])", value.strip()):
+def read_duration(text: str) -> float:
+    if match := re.fullmatch(r"(\d+(?:\.\d+)?) ?([dhms])", text.strip()):
         return float(match[1]) * _UNITS[match[2]]
-    raise ValueError(f"'{value}' is not a duration. Write it like 30s, 10m, 4h or 2d.")
+    raise ValueError(f"'{text}' is not a duration. Write it like 30s, 10m, 4h or 2d.")
+
+
+def _read_duration(value: object) -> object:
+    return read_duration(value) if isinstance(value, str) else value
 
 
 def spell_duration(seconds: float) -> str:

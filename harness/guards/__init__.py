@@ -1,4 +1,6 @@
 """Guards: declarative rules made from incidents."""
 
-GUARD = "guard"
-"""The kind of a guard's findings."""
+from harness.guards.firing import GUARD, Objection, objections, objections_to
+from harness.guards.rule import Guard, load_guards
+
+__all__ = ["GUARD", "Guard", "Objection", "load_guards", "objections", "objections_to"]

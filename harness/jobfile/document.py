@@ -77,9 +77,10 @@ def _measure(text: str) -> None:
 
 
 class Document:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, text: str | None = None) -> None:
+        """With a `text`, the path only names it."""
         self.path = path
-        self.text = read_text(path)
+        self.text = read_text(path) if text is None else re.sub(r"\r\n?", "\n", clean(text))
         try:
             _measure(self.text)
             self._tree = YAML().load(self.text)

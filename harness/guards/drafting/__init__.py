@@ -1,0 +1,26 @@
+"""Drafting guards from what a reviewer marked.
+
+A draft generalises on the side of the evidence, whose shape tools keep, and rests as little as it can on the answer's
+wording, which changes every time.
+"""
+
+from collections.abc import Sequence
+
+from harness.episode import Episode
+from harness.evidence.spans import Link
+from harness.guards.drafting import answers, calls
+from harness.guards.drafting.fault import Fault
+from harness.guards.firing import objections, objections_at
+from harness.guards.rule import Guard
+
+_MOST = 4
+
+
+def drafts(episode: Episode, links: Sequence[Link], job: str = "*", clean: Sequence[Episode] = ()) -> list[Guard]:
+    """Guards that fire on the links' one claim, best first. In the `clean` runs nothing was wrong."""
+    if (fault := Fault.of(episode, links, clean)) is None:
+        return []
+    sketches = calls.sketches(fault) if fault.moment.call else answers.sketches(fault)
+    guards = {(guard.when, guard.unless): guard for guard in (sketch.guard(fault, job) for sketch in sketches)}
+    firing = [guard for guard in guards.values() if any(objections_at([guard], fault.moment))]
+    return sorted(firing, key=lambda guard: sum(bool(objections([guard], each)) for each in clean))[:_MOST]
