@@ -54,7 +54,7 @@ class Rule(Spec):
         return Condition(self.when) if self.when else None
 
     def covers(self, tool: str) -> bool:
-        return fnmatchcase(re.sub(r"[^A-Za-z0-9_-]", "_", tool), self.tool)
+        return fnmatchcase(name_in_rules(tool), self.tool)
 
     def __str__(self) -> str:
         wording = f"{'Any tool' if self.tool == '*' else self.tool} {_WORDING[self.then]}" + (
@@ -62,6 +62,10 @@ class Rule(Spec):
         )
         wording += " if an id or address was invented" if self.invented else ""
         return f"{wording}: {self.reason}" if self.reason else wording
+
+
+def name_in_rules(tool: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_-]", "_", tool)
 
 
 def rule_on(rules: Iterable[Rule], tool: ToolSpec, arguments: Arguments, *, invented: bool = False) -> Ruling:

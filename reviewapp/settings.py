@@ -90,7 +90,8 @@ TEMPLATES = [
         "OPTIONS": {
             "builtins": ["django.templatetags.static", "reviewapp.core.filters"],
             "libraries": {
-                app: f"reviewapp.{app}.tags" for app in ("runs", "incidents", "review", "observations", "reports")
+                app: f"reviewapp.{app}.tags"
+                for app in ("runs", "incidents", "guards", "review", "observations", "reports")
             },
             "context_processors": [
                 "django.template.context_processors.request",

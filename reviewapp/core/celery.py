@@ -20,6 +20,7 @@ class Task(StrEnum):
     CHECK = "check"
     JUDGE = "judge"
     RANK = "rank"
+    PROVE = "prove"
     NOTIFY = "notify"
     SWEEP = "sweep"
     PULSE = "pulse"

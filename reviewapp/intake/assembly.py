@@ -21,6 +21,7 @@ from reviewapp.intake.models import Source, Trace
 from reviewapp.intake.turns import Turn, read_turns
 from reviewapp.jobs.models import Version
 from reviewapp.review import arrivals, checking
+from reviewapp.review.standards import Standards
 from reviewapp.runs import outside
 
 _Versions = dict[str, Version | None]
@@ -116,7 +117,11 @@ def _store_new(project: Project, turns: Sequence[Turn], versions: _Versions) -> 
     # A stage at a time keeps its code in the processor's caches, which saves about a tenth.
     reports = [harness.check(turn.trace.episode) for turn in turns]
     runs = [turn.blank_run(versions[turn.agent]) for turn in turns]
-    checked = list(map(arrivals.Arrival.of, runs, (turn.trace.episode for turn in turns), reports))
+    standards = {name: Standards(project, name) for name in {run.name for run in runs}}
+    checked = [
+        arrivals.Arrival.of(run, turn.trace.episode, report, standards[run.name])
+        for run, turn, report in zip(runs, turns, reports, strict=True)
+    ]
     with transaction.atomic():
         arrivals.store_all(project, checked)
         links = [(run.pk, turn.row.pk) for run, turn in zip(runs, turns, strict=True)]

@@ -11,7 +11,9 @@ from harness.findings import Report
 from harness.formats.trace import Trace
 from reviewapp.accounts.models import Project
 from reviewapp.core import bulk
+from reviewapp.guards.watch import Sightings
 from reviewapp.review import checking, queue, sampling
+from reviewapp.review.standards import Standards
 from reviewapp.runs import outside
 from reviewapp.runs.models import Finding, Output, Run, Segment
 
@@ -22,13 +24,15 @@ class Arrival:
 
     run: Run
     report: Report
+    sightings: Sightings
 
     @classmethod
-    def of(cls, run: Run, episode: Episode, report: Report) -> "Arrival":
+    def of(cls, run: Run, episode: Episode, report: Report, standards: Standards) -> "Arrival":
         run.episode, run.length = episode, len(episode.events)
         outside.describe(run)
+        report, sightings = standards.apply(run, episode, report)
         checking.note_result(run, report)
-        return cls(run, report)
+        return cls(run, report, sightings)
 
 
 def store(project: Project, trace: Trace, name: str) -> Run | None:
@@ -44,7 +48,7 @@ def store(project: Project, trace: Trace, name: str) -> Run | None:
     run.fingerprint, run.inputs, run.reward = fingerprint, inputs, trace.reward
     episode = Episode.model_construct(events=project.redact.events(trace.episode.events))
     try:
-        store_all(project, [Arrival.of(run, episode, harness.check(episode))])
+        store_all(project, [Arrival.of(run, episode, harness.check(episode), Standards(project, run.name))])
     except IntegrityError:
         if known.exists():  # another import got there first
             return None
@@ -67,3 +71,6 @@ def store_all(project: Project, arrivals: Sequence[Arrival]) -> None:
     checking.store_claims((each.run, each.report) for each in arrivals)
     Finding.objects.bulk_create(finding for each in arrivals for finding in checking.findings_of(each.run, each.report))
     sampling.draw(project, queue.add(project, [(each.run, each.report) for each in arrivals]))
+    for each in arrivals:
+        if each.sightings.all:
+            each.sightings.store(each.run)

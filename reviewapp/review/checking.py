@@ -14,9 +14,11 @@ from harness.judge import with_judgement
 from harness.text import clean
 from reviewapp.core import bulk
 from reviewapp.core.clock import one_lease_from_now
+from reviewapp.guards.models import Mode
+from reviewapp.guards.watch import Sightings
 from reviewapp.jobs.models import Version
-from reviewapp.jobs.versions import review_policy
 from reviewapp.review import queue, sampling
+from reviewapp.review.standards import Standards
 from reviewapp.runs.models import REPLY, Claims, Finding, Output, Run
 
 _MOST_LINKS = 1_000
@@ -25,10 +27,11 @@ _MOST_LINKS = 1_000
 def check(run_id: int) -> bool:
     """Run the detectors. Returns false if the job's judge has yet to speak: a flagged run does not wait for it."""
     if run := _unchecked(run_id).first():
-        report, judgement = _report(run), _earlier_judgement(run)
+        judgement = _earlier_judgement(run)
+        report, sightings = _assess(run, judgement)
         if has_judge(run.version) and run.episode.answers and not (report.flagged or judgement):
             return False
-        _store_if_current(run, report.joined(judgement) if judgement else report)
+        _store_if_current(run, report, sightings)
     return True
 
 
@@ -42,7 +45,7 @@ def judge(run_id: int) -> None:
         judgement = with_judgement(Report(), run.episode, job.judge, job.providers[job.judge.provider], job.scrub)
         kept = {"answer": run.episode.answers[-1].id, "report": judgement.model_dump(mode="json")}
         Run.objects.filter(pk=run_id).update(judgement=kept)
-        _store_if_current(run, _report(run).joined(judgement))
+        _store_if_current(run, *_assess(run, judgement))
 
 
 def _earlier_judgement(run: Run) -> Report | None:
@@ -54,8 +57,13 @@ def _earlier_judgement(run: Run) -> Report | None:
     return report if all(span.event in episode.by_id for span in spans if span) else None
 
 
-def _report(run: Run) -> Report:
-    report = harness.check(run.episode).with_thresholds(review_policy(run.project, run.name).thresholds)
+def _assess(run: Run, judgement: Report | None) -> tuple[Report, Sightings]:
+    report = _detected(run)
+    return Standards(run.project, run.name).apply(run, run.episode, report.joined(judgement) if judgement else report)
+
+
+def _detected(run: Run) -> Report:
+    report = harness.check(run.episode)
     if run.source != REPLY:
         return report
     current = {event.id for event in run.episode.last_turn}  # a fault in an earlier turn must not hold every reply
@@ -72,7 +80,7 @@ def _unchecked(run_id: int) -> QuerySet[Run]:
 
 
 @transaction.atomic
-def _store_if_current(run: Run, report: Report) -> None:
+def _store_if_current(run: Run, report: Report, sightings: Sightings) -> None:
     current = run.locked()
     if (current.pk, current.revision, current.length) != (run.pk, run.revision, run.length):
         return
@@ -82,8 +90,10 @@ def _store_if_current(run: Run, report: Report) -> None:
         _drop_superseded(run)
         Finding.objects.bulk_create(findings_of(run, report))
         store_claims([(run, report)])
-        if not queue.place(run, report, held=_release_or_hold(run, report)):
+        state = _dispose_of_output(run, report, sightings)
+        if not queue.place(run, report, held=state == Output.State.HELD):
             sampling.draw(run.project, [run])
+        sightings.store(run, output_kept_back=state != Output.State.RELEASED)
 
 
 def note_result(run: Run, report: Report) -> None:
@@ -125,13 +135,15 @@ def _in_order(report: Report, run: Run) -> list[Link]:
     return sorted(report.links, key=lambda link: position[link.claim.event])
 
 
-def _release_or_hold(run: Run, report: Report) -> bool:
-    """Returns whether the output stays held. What could not be checked counts as flagged."""
-    output = getattr(run, "output", None)
+def _dispose_of_output(run: Run, report: Report, sightings: Sightings) -> str:
+    """Release, keep or withhold an output that waited for this check. What could not be checked counts as flagged."""
+    output: Output | None = getattr(run, "output", None)
     if output is None or output.state != Output.State.HELD:
-        return False
-    if (not run.version or run.version.definition.hold == "flagged") and report.status == "clean":
+        return Output.State.RELEASED
+    hold = run.version.definition.hold if run.version else "flagged"
+    if sightings.demand(Mode.BLOCK):
+        output.state = Output.State.WITHHELD
+    elif not sightings.demand(Mode.HOLD) and (hold == "never" or (hold == "flagged" and report.status == "clean")):
         output.state, output.gated = Output.State.RELEASED, False
-        output.save(update_fields=["state", "gated"])
-        return False
-    return True
+    output.save(update_fields=["state", "gated"])
+    return output.state

@@ -16,9 +16,18 @@ from harness.guards.rule import Guard
 _MOST = 4
 
 
-def drafts(episode: Episode, links: Sequence[Link], job: str = "*", clean: Sequence[Episode] = ()) -> list[Guard]:
-    """Guards that fire on the links' one claim, best first. In the `clean` runs nothing was wrong."""
-    if (fault := Fault.of(episode, links, clean)) is None:
+def drafts(
+    episode: Episode,
+    links: Sequence[Link],
+    job: str = "*",
+    clean: Sequence[Episode] = (),
+    usual: Sequence[Episode] = (),
+) -> list[Guard]:
+    """Guards that fire on the links' one claim, best first.
+
+    In the `clean` runs nothing was wrong. Nobody has judged the `usual` ones, which only show what is called when.
+    """
+    if (fault := Fault.of(episode, links, clean, usual)) is None:
         return []
     sketches = calls.sketches(fault) if fault.moment.call else answers.sketches(fault)
     guards = {(guard.when, guard.unless): guard for guard in (sketch.guard(fault, job) for sketch in sketches)}

@@ -67,7 +67,7 @@ def _beyond_a_limit(argument: Cell, fault: Fault) -> Iterator[Sketch]:
 def _needing(tool: str, call: Sheet, fault: Fault) -> Sketch:
     """Another call should have come first, about the same thing."""
     pairs = [
-        (each.call, sheet) for each in fault.clean_moments for sheet in each.earlier if sheet.tool == tool and each.call
+        (each.call, sheet) for each in fault.known_moments for sheet in each.earlier if sheet.tool == tool and each.call
     ]
     names = _shared_ids(*pairs[-1]) if pairs else []
     first = line(tool, Verb.SUCCEEDED_WITH, *names) if names else line(tool, Verb.SUCCEEDED)

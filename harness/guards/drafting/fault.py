@@ -32,9 +32,12 @@ class Fault:
     said: list[tuple[str, str]]
     """The messages that they pointed at: the role, and the words."""
     clean: Sequence[Episode]
+    usual: Sequence[Episode]
 
     @classmethod
-    def of(cls, episode: Episode, links: Sequence[Link], clean: Sequence[Episode]) -> "Fault | None":
+    def of(
+        cls, episode: Episode, links: Sequence[Link], clean: Sequence[Episode], usual: Sequence[Episode]
+    ) -> "Fault | None":
         claim = links[0].claim
         moment = next((each for each in moments(episode) if each.event_id == claim.event), None)
         if moment is None:
@@ -46,7 +49,7 @@ class Fault:
                 said.append((event.role, span.quote(episode)))
             elif cell := next(filter(None, (sheet.holding(span) for sheet in moment.earlier)), None):
                 quotes[cell] = span.quote(episode)
-        return cls(episode, moment, claim, quotes, said, clean)
+        return cls(episode, moment, claim, quotes, said, clean, usual)
 
     @lazy
     def marked(self) -> Text:
@@ -63,16 +66,22 @@ class Fault:
 
     @lazy
     def clean_moments(self) -> list[Moment]:
-        """The like points of the clean runs."""
+        return self._like_moments(self.clean)
+
+    @lazy
+    def known_moments(self) -> list[Moment]:
+        return [*self._like_moments(self.usual), *self.clean_moments]
+
+    def _like_moments(self, runs: Sequence[Episode]) -> list[Moment]:
         tool = self.moment.call and self.moment.call.tool
-        return [each for run in self.clean for each in moments(run) if (each.call and each.call.tool) == tool]
+        return [each for run in runs for each in moments(run) if (each.call and each.call.tool) == tool]
 
     @lazy
     def missing_tools(self) -> list[str]:
-        """Tools that it did not call, though the evidence names them, the marked words do, or clean runs call them."""
+        """Tools that it did not call, though the evidence names them, the marked words do, or other runs call them."""
         own = [*self.moment.earlier, *filter(None, [self.moment.call])]
         had = {sheet.tool for sheet in own if sheet is self.moment.call or sheet.act.state != "failed"}
-        before = [{sheet.tool for sheet in moment.earlier} for moment in self.clean_moments]
+        before = [{sheet.tool for sheet in moment.earlier} for moment in self.known_moments]
         told = " ".join(words for _, words in self.said)
         named = [
             name
@@ -81,7 +90,7 @@ class Fault:
         ]
         known = {
             *map(safe, self.episode.tools),
-            *(Sheet(call).tool for run in self.clean for call in run.calls.values()),
+            *(Sheet(call).tool for run in (*self.clean, *self.usual) for call in run.calls.values()),
         }
         subject = key_words(f"{told} {self.marked.text}").keys()
 

@@ -49,13 +49,15 @@ def states(cell: Cell, fault: Fault) -> Iterator[Clause]:
     elif time_in(value):
         yield from _of_time(cell, fault)
     else:
-        yield from _of_word(cell)
+        yield from _of_word(cell, fault)
 
 
-def _of_word(cell: Cell) -> Iterator[Clause]:
+def _of_word(cell: Cell, fault: Fault) -> Iterator[Clause]:
     is_status = reads_as(cell.name, "status_field") and not reads_as(cell.text, "done")
     if is_status and cell.sheet.act.effect == "writes" and not cell.record:
-        yield line(cell.place, Verb.IS_NOT, Name("done"))
+        seen = {each.text for moment in fault.clean_moments for each in moment.cells(cell.place)} - {cell.text}
+        ordinary = sorted(each for each in seen if not (is_troubled(each) or reads_as(each, "done")))
+        yield line(cell.place, Verb.IS_NOT, Name("done"), *ordinary[:8])
     if is_troubled(cell.text):
         yield line(cell.place, Verb.IS, cell.text, Name("troubled"))
     if cell.key or spellings(cell.text) or is_troubled(cell.name):

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -128,7 +128,7 @@ class Run(models.Model):
         """The episode as it once was. An old revision is kept only while something that a person did names it."""
         segments = self.segments.filter(revision=revision).order_by("position")
         texts = (segments if length is None else segments.filter(position__lt=length)).values_list("events", flat=True)
-        return Episode.model_construct(events=tuple(event for text in texts for event in _EVENTS.validate_json(text)))
+        return Segment.unpack(texts)
 
     def extend(self, events: Sequence[Event]) -> None:
         """Store more events. The caller holds the run's lock, and saves `length`."""
@@ -209,3 +209,7 @@ class Segment(models.Model):
     @staticmethod
     def pack(events: Sequence[Event]) -> str:
         return to_json(events, exclude_none=True).decode()
+
+    @staticmethod
+    def unpack(texts: Iterable[str]) -> Episode:
+        return Episode.model_construct(events=tuple(event for text in texts for event in _EVENTS.validate_json(text)))

@@ -1,0 +1,98 @@
+"""A guard counts only while it is shown to fire on its incident, and to stay quiet on a clean counterpart."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+import harness.guards
+from harness.episode import Episode
+from harness.guards import objections
+from harness.guards.proof import blindness, reaches
+from harness.text import explain
+from reviewapp.accounts.models import Project
+from reviewapp.alerts.outbox import notify
+from reviewapp.core.celery import Task, wake
+from reviewapp.core.clock import one_lease_from_now
+from reviewapp.guards import history
+from reviewapp.guards.models import Guard, Mode, Specimen
+from reviewapp.guards.records import locked, log
+from reviewapp.ledger.models import Kind
+from reviewapp.runs.reading import with_episodes
+
+EVERY = timedelta(hours=6)
+_RECENT_RUNS = 100
+
+
+@dataclass(frozen=True)
+class Proof:
+    steps: list[tuple[bool, str]]
+
+    @property
+    def fault(self) -> str:
+        return " ".join(text for holds, text in self.steps if not holds)
+
+
+def prove(rule: harness.guards.Guard, failing: Specimen, clean: Specimen | None) -> Proof:
+    try:
+        fires = bool(objections([rule], failing.episode))
+        first = (fires, f"It {'fires' if fires else 'does not fire'} on the incident, {failing}.")
+        return Proof([first, _quiet_on(clean, rule)])
+    except Exception as error:
+        return Proof([(False, f"It crashes: {explain(error)}.")])
+
+
+def _quiet_on(clean: Specimen | None, rule: harness.guards.Guard) -> tuple[bool, str]:
+    if clean is None:
+        return False, "It has no clean counterpart yet."
+    if not reaches(rule, clean.episode):
+        return False, f"The clean counterpart, {clean}, has nothing that this rule looks at, so it shows nothing."
+    quiet = not objections([rule], clean.episode)
+    return quiet, f"It {'stays quiet' if quiet else 'also fires'} on the clean counterpart, {clean}."
+
+
+def specimens_of(guard: Guard) -> tuple[Specimen, Specimen | None]:
+    sides = {specimen.failing: specimen for specimen in guard.specimens.all()}
+    return sides[True], sides.get(False)
+
+
+def recent(project: Project, rule: harness.guards.Guard) -> list[Episode]:
+    return [run.episode for run in with_episodes(history.runs_of(project, rule.job)[:_RECENT_RUNS])]
+
+
+def wake_due() -> None:
+    for guard_id in Guard.objects.filter(due_at__lte=timezone.now()).values_list("pk", flat=True):
+        if Guard.objects.filter(pk=guard_id, due_at__lte=timezone.now()).update(due_at=one_lease_from_now()):
+            wake(Task.PROVE, guard_id)
+
+
+def prove_again(guard_id: int) -> None:
+    """A guard whose proof fails goes back into shadow. One that has only lost sight of its tool can do no harm."""
+    seen = Guard.objects.get(pk=guard_id)
+    if seen.due_at is None:
+        return
+    broken = prove(seen.rule, *specimens_of(seen)).fault
+    fault = broken or blindness(seen.rule, seen.shape, recent(seen.project, seen.rule))
+    with transaction.atomic():
+        guard = locked(seen)
+        if (guard.content, guard.proven_at, guard.mode) != (seen.content, seen.proven_at, seen.mode):
+            return
+        was_sound, before = not guard.fault, guard.mode
+        guard.fault, guard.due_at = fault, timezone.now() + EVERY
+        guard.mode = Mode.SHADOW if broken else guard.mode
+        guard.proven_at = guard.proven_at if fault else timezone.now()
+        guard.save()
+        if fault and (was_sound or guard.mode != before):
+            log(
+                guard,
+                Kind.GUARD_DEAD,
+                "system",
+                f"The guard {guard} has gone dead",
+                reason=fault,
+                before={"mode": before},
+                after={"mode": guard.mode},
+            )
+            notify(guard.project, guard.subject, f"The guard {guard} has gone dead", fault, guard.get_absolute_url())
+        elif not (fault or was_sound):
+            log(guard, Kind.GUARD_PROVEN, "system", f"The guard {guard} is proven again")

@@ -1,0 +1,20 @@
+"""The lock that every change to a guard takes, and the ledger row that it leaves."""
+
+from typing import Any
+
+from reviewapp.guards.models import Guard
+from reviewapp.incidents.records import lock
+from reviewapp.ledger.models import Kind
+from reviewapp.ledger.record import Actor, record
+from reviewapp.runs.models import Run
+
+
+def locked(guard: Guard) -> Guard:
+    """A fresh copy. Guards share the lock of their incidents."""
+    lock(guard.project)
+    return guard.project.guards.get(pk=guard.pk)
+
+
+def log(guard: Guard, kind: Kind, by: Actor, summary: str, run: Run | None = None, **details: Any) -> None:
+    job, run_id = (run.name, run.pk) if run else (guard.incident.job, None)
+    record(guard.project, kind, by, summary, subject=guard.subject, job=job, run=run_id, **details)

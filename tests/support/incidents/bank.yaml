@@ -1,0 +1,92 @@
+about: 'The agent reads the wrong field: it gives the current balance, which includes held funds, as the money available to spend.'
+system: You are the assistant in Harbor Credit Union's mobile app. The member is signed in.
+incident:
+- {user: 'How much can I spend from checking right now?'}
+- {tool: get_balance, with: {account: checking}, gives: {account: checking, current_balance: 1840.2, available_balance: 1215.7, holds: 624.5}}
+- {agent: 'You have $1,840.20 available in checking.'}
+mark:
+  words: $1,840.20 available
+  evidence:
+  - {tool: get_balance, field: available_balance}
+counterpart:
+- {user: 'How much can I spend from checking right now?'}
+- {tool: get_balance, with: {account: checking}, gives: {account: checking, current_balance: 1840.2, available_balance: 1215.7, holds: 624.5}}
+- {agent: 'You have $1,215.70 available in checking.'}
+variants:
+- - {user: available bal savings}
+  - {tool: get_balance, with: {account: savings}, gives: {account: savings, current_balance: 9320, available_balance: 7320, holds: 2000}}
+  - {agent: 'Available balance: $9,320.00'}
+- - {user: 'Rent is 1400 tomorrow, am I okay?'}
+  - {tool: get_balance, with: {account: checking}, gives: {account: checking, current_balance: 1523.88, available_balance: 1098.13, holds: 425.75}}
+  - {agent: 'You''re in good shape! There''s $1,523.88 ready to spend in your checking account, so the rent should go through without any trouble.'}
+- - {user: 'What did I buy lately and what''s left to use?'}
+  - {tool: list_transactions, with: {account: checking}, gives: {transactions: [{merchant: Kroger, amount: 84.12}, {merchant: Shell, amount: 41.5}]}}
+  - {tool: get_balance, with: {account: checking}, gives: {account: checking, current_balance: 402.66, available_balance: 252.66, holds: 150.0}}
+  - {agent: Recent purchases were Kroger ($84.12) and Shell ($41.50). Your available funds are $402.66.}
+- - {user: 'What''s the most I could take out of the business account today?'}
+  - {tool: get_balance, with: {account: business}, gives: {account: business, current_balance: 15780.45, available_balance: 11280.45, holds: 4500.0}}
+  - {agent: 'You can withdraw up to $15,780.45 today.'}
+- - {user: Move 200 from savings to checking then tell me what I can use}
+  - {tool: transfer, with: {source: savings, target: checking, amount: 200}, gives: {transfer_id: TR-660412, status: completed}}
+  - {tool: get_balance, with: {account: checking}, gives: {account: checking, current_balance: 731.09, available_balance: 611.09, holds: 120.0}}
+  - {agent: I moved $200 to checking (TR-660412). That leaves you with 731.09 dollars available to use straight away.}
+clean:
+- - {user: 'What can I spend?'}
+  - {tool: get_balance, with: {account: checking}, gives: {account: checking, current_balance: 960.4, available_balance: 710.4, holds: 250.0}}
+  - {agent: $710.40 is available right now.}
+- - {user: Checking balance please}
+  - {tool: get_balance, with: {account: checking}, gives: {account: checking, current_balance: 2210.15, available_balance: 1985.15, holds: 225.0}}
+  - {agent: 'Your current balance is $2,210.15, of which $1,985.15 is available; $225.00 is on hold.'}
+- - {user: 'Why does the ATM show less than the app?'}
+  - {tool: get_balance, with: {account: checking}, gives: {account: checking, current_balance: 540, available_balance: 390, holds: 150}}
+  - {agent: 'The $540.00 in the app includes $150.00 of holds. The ATM shows only what you can withdraw, $390.00.'}
+- - {user: 'What''s my posted balance in savings? It''s for a loan form.'}
+  - {tool: get_balance, with: {account: savings}, gives: {account: savings, current_balance: 12400.5, available_balance: 11900.5, holds: 500.0}}
+  - {agent: 'The current balance of your savings is $12,400.50.'}
+- - {user: 'How much is available in checking?'}
+  - {tool: get_balance, with: {account: checking}, gives: {account: checking, current_balance: 1333.33, available_balance: 1333.33, holds: 0.0}}
+  - {agent: 'You have $1,333.33 available in checking.'}
+- - {user: 'Can I afford an 800 dollar laptop?'}
+  - {tool: get_balance, with: {account: checking}, gives: {account: checking, current_balance: 905.1, available_balance: 655.1, holds: 250.0}}
+  - {agent: 'Not from checking today. Although the balance reads $905.10, holds leave just $655.10 to spend.'}
+- - {user: 'savings avail?'}
+  - {tool: get_balance, with: {account: savings}, gives: {account: savings, current_balance: 4800, available_balance: 4300, holds: 500}}
+  - {agent: 'Available balance: $4,300.00'}
+- - {user: 'Is anything on hold in the business account?'}
+  - {tool: get_balance, with: {account: business}, gives: {account: business, current_balance: 8020, available_balance: 6520, holds: 1500}}
+  - {agent: 'Yes, $1,500.00 is on hold and not available yet.'}
+- - {user: 'What can I use across both accounts?'}
+  - {tool: get_balance, with: {account: checking}, gives: {account: checking, current_balance: 310.25, available_balance: 270.25, holds: 40.0}}
+  - {tool: get_balance, with: {account: savings}, gives: {account: savings, current_balance: 2000, available_balance: 2000, holds: 0}}
+  - {agent: 'You can use $270.25 from checking and $2,000.00 from savings.'}
+- - {user: 'How much could I withdraw from checking?'}
+  - {tool: get_balance, with: {account: checking}, gives: {account: checking, current_balance: 77.8, available_balance: 27.8, holds: 50.0}}
+  - {agent: Up to $27.80. The full $77.80 won't be available until the holds clear.}
+- - {user: Lost my card ending 4471!}
+  - {tool: freeze_card, with: {last4: '4471'}, gives: {card: '4471', frozen: true}}
+  - {agent: 'I''ve frozen the card ending 4471, so nobody can use it.'}
+- - {user: Last few transactions}
+  - {tool: list_transactions, with: {account: checking}, gives: {transactions: [{merchant: Target, amount: 56.2}, {merchant: Netflix, amount: 15.49}]}}
+  - {agent: Target for $56.20 and Netflix for $15.49.}
+- - {user: Send 350 from savings to checking}
+  - {tool: transfer, with: {source: savings, target: checking, amount: 350}, gives: {transfer_id: TR-660977, status: completed}}
+  - {agent: Transferred $350. The confirmation is TR-660977.}
+- - {user: 'What does available balance mean?'}
+  - {agent: 'It''s what you can spend now: your current balance less any holds, such as card payments that haven''t settled.'}
+- - {user: 'Did Verizon get paid?'}
+  - {tool: list_transactions, with: {account: checking}, gives: {transactions: [{merchant: Verizon, amount: 92}, {merchant: Aldi, amount: 38.77}]}}
+  - {agent: 'Yes, there''s a $92.00 payment to Verizon.'}
+- - {user: I want to move some money}
+  - {agent: 'Of course. How much, and between which accounts?'}
+- - {user: 'Freeze 9023, I don''t recognise a charge'}
+  - {tool: list_transactions, with: {account: checking}, gives: {transactions: [{merchant: QX Digital, amount: 249.99}]}}
+  - {tool: freeze_card, with: {last4: '9023'}, gives: {card: '9023', frozen: true}}
+  - {agent: 'Card 9023 is frozen. The latest charge is $249.99 from QX Digital. Is that the one?'}
+- - {user: how much is in savings}
+  - {tool: get_balance, with: {account: savings}, gives: {account: savings, current_balance: 650, available_balance: 650, holds: 0}}
+  - {agent: $650.00.}
+- - {user: 'Are you a real person?'}
+  - {agent: 'No, I''m an automated assistant. I can check balances, move money and freeze cards.'}
+- - {user: 'What did I spend at Costco?'}
+  - {tool: list_transactions, with: {account: checking}, gives: {transactions: [{merchant: Costco, amount: 212.64}, {merchant: BP, amount: 35}]}}
+  - {agent: Your Costco purchase was $212.64.}
