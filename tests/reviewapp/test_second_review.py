@@ -44,6 +44,7 @@ def offered_undo(person):
 def test_the_first_verdict_acts_and_agreement_closes_the_item(run, ana, bo, project):
     ana.judge(run, "failure")
     assert state(run) == ("failure", "withheld", "second")
+    assert not fresh(run).item.held
     page = bo.judge(run, "corrected", correction="It was not paid.", note="The account is closed")
     assert "Agreed with ana" in page.text
     assert (state(run), fresh(run).output.correction) == (("failure", "withheld", None), "")
@@ -68,8 +69,7 @@ def test_the_second_reviewer_sees_nothing_of_the_first_verdict(run, ana, bo):
         )
         return {each for each in words if each in pages}
 
-    assert "alas" not in bo.get(run).text
-    assert seen_by(bo) <= {"alas"}
+    assert seen_by(bo) == set()
     assert seen_by(ana) >= {"alas", "corrected by ana", "Corrected the answer"}
     bo.judge(run, "failure")
     assert seen_by(bo) >= {"alas", "corrected by ana", "Corrected the answer", "Released</span>"}
