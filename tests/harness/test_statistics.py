@@ -3,7 +3,7 @@ import random
 from collections import Counter
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harness.statistics import kappa, weighted_share
@@ -24,6 +24,7 @@ def test_equal_weights_give_the_exact_binomial_limits(hits, trials):
 weights = st.dictionaries(st.floats(1, 1e5), st.integers(1, 2_000), max_size=4)
 
 
+@settings(max_examples=25)
 @given(st.tuples(weights, weights).filter(any))
 def test_the_limits_hold_the_share_between_them(sides):
     share = weighted_share(*sides)

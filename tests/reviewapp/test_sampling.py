@@ -70,6 +70,7 @@ def test_the_draw_follows_the_chance_and_the_secret_key_and_costs_no_query_a_run
         draws.append(drawn(project))
         assert 15 <= len(draws[-1]) <= 45
         assert len(queries) < 15
+        assert set(project.samples.values_list("probability", flat=True)) == {0.3}
         project.samples.all().delete()
         project.queue.all().delete()
     assert draws[0] == draws[2] != draws[1]
