@@ -24,6 +24,8 @@ def budgeted(jobs: QuerySet[Job]) -> Iterator[tuple[int, str, ReviewPolicy]]:
 def spent(project: Project) -> dict[str, ReviewPolicy]:
     """The jobs whose budget is used up. A day is the same for the whole team: it begins at midnight UTC."""
     policies = {name: policy for _, name, policy in budgeted(project.jobs.all())}
+    if not policies:
+        return {}
     midnight = timezone.now().replace(hour=0, minute=0, second=0, microsecond=0)
     items = project.queue.filter(job__in=policies, judged_at__gte=midnight)
     verdicts = Verdict.objects.filter(run__in=items.values("run"), created_at__gte=midnight)

@@ -19,9 +19,11 @@ _AS_GOOD_AS_NEW = TERM - timedelta(seconds=5)
 
 def renew(item: Item, member: Member) -> bool:
     """Lease the item if it is free, or the member's already. Of several who try at once, one succeeds."""
+    if item.assignee_id not in (None, member.pk) or not item.is_fit_for(member):
+        return False
     # No join here: PostgreSQL checks the conditions again after waiting for the row, but not those of a subquery.
-    available = Item.objects.filter(pk=item.pk, open=True).offered_to(member).free(unless_with=member)
-    return bool(available.update(leased_to=member.user, leased_until=timezone.now() + TERM))
+    as_read = Item.objects.filter(pk=item.pk, open=True, kind=item.kind, assignee=item.assignee_id)
+    return bool(as_read.free(unless_with=member).update(leased_to=member.user, leased_until=timezone.now() + TERM))
 
 
 def take(item: Item, member: Member) -> bool:

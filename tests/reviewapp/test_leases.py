@@ -10,7 +10,7 @@ from reviewapp.accounts.models import Role
 from reviewapp.review import verdicts
 from reviewapp.review.serving import Desk
 from tests.support.people import Form, Person
-from tests.support.queueing import arrive, ask, press, shown, work_through
+from tests.support.queueing import arrive, ask, flood, press, shown, work_through
 from tests.support.rows import at_once, kinds
 
 
@@ -24,7 +24,7 @@ def renew(person, page):
 
 
 def test_eight_reviewers_drain_the_queue_with_nothing_lost_or_given_twice(project):
-    runs = arrive(project, 500 if connection.vendor == "postgresql" else 48)
+    runs = flood(project, 500 if connection.vendor == "postgresql" else 48)
     members = [people.add_member(project, f"reviewer-{number}", Role.REVIEWER) for number in range(8)]
 
     def drain(member):

@@ -2,9 +2,11 @@
 
 from django.db import transaction
 
-from reviewapp.review import queue
+import harness
+from reviewapp.review import arrivals, queue
 from reviewapp.review.importing import import_file
-from tests.support.chats import lie, lines
+from reviewapp.runs import outside
+from tests.support.chats import episode, lie, lines
 from tests.support.people import Form
 
 
@@ -13,6 +15,16 @@ def arrive(project, count=1, record=lie, **fields):
     known = project.runs.count()
     import_file(project, "chats.jsonl", lines(*(record(id=known + number, **fields) for number in range(count))))
     return list(project.runs.order_by("pk")[known:])
+
+
+def flood(project, count):
+    """As `arrive`, but with one check for all of them."""
+    told = episode(lie()["messages"])
+    runs, report = [outside.blank(project, "mail", "openai_chat", "", "") for _ in range(count)], harness.check(told)
+    for number, run in enumerate(runs):
+        run.fingerprint = str(number)
+    arrivals.store_all(project, [arrivals.Arrival.of(run, told, report) for run in runs])
+    return runs
 
 
 @transaction.atomic

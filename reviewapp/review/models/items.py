@@ -131,7 +131,8 @@ class Item(models.Model):
         return self.leased_to if self.leased_until and self.leased_until > timezone.now() else None
 
     def is_fit_for(self, member: Member) -> bool:
-        return member.can_review and Item.objects.filter(pk=self.pk).fit_for(member).exists()
+        for_anyone = self.kind not in (Item.Kind.SECOND, Item.Kind.DISPUTED)
+        return member.can_review and (for_anyone or Item.objects.filter(pk=self.pk).fit_for(member).exists())
 
 
 class Seat(models.Model):
