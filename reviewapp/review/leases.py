@@ -44,7 +44,7 @@ def obstacle(item: Item, user: User) -> str:
     """Says who else has the item, if anyone does."""
     if not item.open or _is_own_work(item, user):
         return ""
-    if item.reader not in (None, user):
+    if item.leased_to_id != user.pk and item.reader:
         return f"{item.reader} is reviewing this."
     if item.assignee and item.assignee.user_id != user.pk:
         return f"This is assigned to {item.assignee.user}."
@@ -53,7 +53,7 @@ def obstacle(item: Item, user: User) -> str:
 
 def _is_own_work(item: Item, user: User) -> bool:
     """A second review must not keep the first reviewer from taking a verdict back."""
-    return item.kind == Item.Kind.SECOND and user.verdicts.filter(run=item.run_id).exists()
+    return item.kind == Item.Kind.SECOND and user.verdicts.filter(run=item.run_id, second=False).exists()
 
 
 def locked(run: Run) -> Item | None:
@@ -88,7 +88,10 @@ def _open_item(run: Run, for_member: Member | None) -> Item:
     if not (item and item.open):
         raise Refusal("This run is not waiting for a review.")
     if for_member and not item.is_fit_for(for_member):
-        needs: dict[str, str] = {Item.Kind.DISPUTED: "an admin", Item.Kind.SECOND: "a reviewer who has not judged it"}
+        needs: dict[str, str] = {
+            Item.Kind.DISPUTED: "an impartial admin",
+            Item.Kind.SECOND: "a reviewer who has not judged it",
+        }
         raise Refusal(f"{for_member.user} cannot review this: it needs {needs.get(item.kind, 'a reviewer')}.")
     return item
 

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.forms import Form
-from django.http import HttpResponse
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django_htmx.http import push_url
@@ -116,6 +116,9 @@ def _address(request: MemberRequest, run_id: int | None) -> str:
 
 
 def _go_to(request: MemberRequest, item: Item | None) -> HttpResponse:
+    if item and item.run_id and request.method == "POST" and request.htmx.boosted:  # spare a swap the second request
+        request.POST = QueryDict()  # what was typed belongs to the last item
+        return _screen(request, find_run(request, item.run_id))
     return redirect(_address(request, item.run_id if item else None))
 
 

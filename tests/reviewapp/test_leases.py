@@ -25,12 +25,13 @@ def renew(person, page):
 
 def test_eight_reviewers_drain_the_queue_with_nothing_lost_or_given_twice(project):
     runs = flood(project, 500 if connection.vendor == "postgresql" else 48)
+    by_id = {run.pk: run for run in runs}
     members = [people.add_member(project, f"reviewer-{number}", Role.REVIEWER) for number in range(8)]
 
     def drain(member):
         given, item = [], Desk(member).begin()
         while item:
-            given.append(run := item.run)
+            given.append(run := by_id[item.run_id])
             verdicts.give(run, member.user, verdicts.Value.FINE, seen=f"{run.revision}-{run.length}-0")
             item = Desk(member).move_on()
         return given

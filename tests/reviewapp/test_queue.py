@@ -67,9 +67,27 @@ def test_a_second_review_needs_another_person_and_a_dispute_an_admin(project, an
     ask(second, "second")
     assert "Others have the rest" in ana.get("queue/").text
     assert "needs a reviewer who has not judged it" in ana.post(f"runs/{second.pk}/assign/", assignee="ana").text
-    assert "needs an admin" in bo.post(f"runs/{disputed.pk}/take-over/").text
+    assert "needs an impartial admin" in bo.post(f"runs/{disputed.pk}/take-over/").text
     assert shown(bo.get("queue/")) == second
     assert shown(Person(project, "cy", Role.ADMIN).get("queue/")) == disputed
+
+
+def test_a_party_to_a_dispute_is_served_it_only_while_no_other_admin_could_be(project, oversee, ana):
+    oversee(review={"second_review": 1})
+    (run,), party = arrive(project, agent="shop"), Person(project, "cy", Role.ADMIN)
+    ana.judge(run, "fine")
+    assert shown(party.judge(run, "failure")) == run
+    Person(project, "di", Role.ADMIN)
+    assert shown(party.get("queue/")) is None
+
+
+def test_a_swap_brings_the_next_item_in_one_answer_without_what_was_typed(project, ana):
+    _, second = arrive(project, 2)
+    form = ana.form("queue/?kind=flagged", "verdict")
+    typed = form.fields | {"value": "corrected", "correction": "Not sent, alas", "note": "Alas again"}
+    page = ana.client.post(form.action, typed, headers={"HX-Request": "true", "HX-Boosted": "true"})
+    assert (shown(page), page["HX-Push-Url"]) == (second, f"{second.item.get_absolute_url()}?kind=flagged")
+    assert "alas" not in page.text.lower()
 
 
 def test_a_skipped_item_waits_for_another_pass_and_is_free_for_others(project, ana, bo):

@@ -5,9 +5,9 @@ from django.db.models import Case, Exists, OuterRef, Q, When
 from django.urls import reverse
 from django.utils import timezone
 
-from reviewapp.accounts.models import Member, Project, User
+from reviewapp.accounts.models import Member, Project, Role, User
 from reviewapp.core.fields import ExactJSONField
-from reviewapp.review.models.verdicts import Verdict
+from reviewapp.review.models.verdicts import SecondReview, Verdict
 from reviewapp.runs.models import Run
 
 
@@ -26,6 +26,14 @@ ORDINARY = Q(tier=Tier.RANKED) & ~Q(kind="disputed")
 """What a budget can put off, and what can age out."""
 
 
+def _must_stand_aside(admin: Member) -> Exists:
+    """From a dispute to which they are a party, unless every admin is."""
+    admins = Member.objects.filter(project=admin.project_id, role=Role.ADMIN, user__is_active=True)
+    impartial = admins.exclude(user=OuterRef("first__reviewer")).exclude(user=OuterRef("second__reviewer"))
+    party = Q(first__reviewer=admin.user_id) | Q(second__reviewer=admin.user_id)
+    return Exists(SecondReview.objects.filter(party, Exists(impartial), run=OuterRef("run")))
+
+
 class ItemQuerySet(models.QuerySet["Item"]):
     def waiting(self) -> "ItemQuerySet":
         """In the order in which they are reviewed. A run that is being retried is left out until it is checked."""
@@ -36,9 +44,10 @@ class ItemQuerySet(models.QuerySet["Item"]):
 
     def fit_for(self, member: Member) -> "ItemQuerySet":
         """A second review needs a fresh pair of eyes, and a dispute an admin."""
-        own = Verdict.objects.filter(run=OuterRef("run"), reviewer=member.user_id)
+        own = Verdict.objects.filter(run=OuterRef("run"), reviewer=member.user_id, second=False)
         fit = self.filter(~Q(kind=Item.Kind.SECOND) | ~Exists(own), run__isnull=False)
-        return fit if member.is_admin else fit.exclude(kind=Item.Kind.DISPUTED)
+        undisputed = ~Q(kind=Item.Kind.DISPUTED)
+        return fit.filter(undisputed | ~_must_stand_aside(member) if member.is_admin else undisputed)
 
     def offered_to(self, member: Member) -> "ItemQuerySet":
         return self.fit_for(member).filter(Q(assignee=None) | Q(assignee=member))
