@@ -41,4 +41,9 @@ class Listing:
     def _row(self, item: Item, size: int) -> Row:
         hidden = item.run and item.run.hides_output_from(self._desk.member)  # a reason may quote the answer
         group = {"job": item.job, "kind": item.kind, "like": item.likeness} if size > 1 else {}
-        return Row(item, size, "Held for review" if hidden else item.reason, self._desk.filters.query(**group))
+        return Row(
+            item,
+            size,
+            "Not shown, since its output is not released" if hidden else item.reason,
+            self._desk.filters.query(**group),
+        )

@@ -51,12 +51,9 @@ def test_approve_review_and_export(new_installation, page, tmp_path):
     page.get_by_label("Person").select_option(label="admin")
     page.wait_for_url("**person=admin**")
     with download(page, "CSV", tmp_path).open(encoding="utf-8-sig", newline="") as file:
-        edit, verdict = csv.DictReader(file)
-    assert (edit["kind"], json.loads(edit["after"])["amount"], verdict["kind"]) == (
-        "approval.edited",
-        189,
-        "verdict.failure",
-    )
+        edit, *later = csv.DictReader(file)
+    assert (edit["kind"], json.loads(edit["after"])["amount"]) == ("approval.edited", 189)
+    assert [row["kind"] for row in later][:2] == ["verdict.failure", "incident.opened"]
     assert edit["time"].endswith(("+01:00", "+02:00"))
     head = page.locator("#head").inner_text()
     assert "intact" in new_installation.command("verify", download(page, "JSONL", tmp_path), "--head", head)

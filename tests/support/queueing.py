@@ -5,6 +5,7 @@ from django.db import transaction
 import harness
 from reviewapp.review import arrivals, queue
 from reviewapp.review.importing import import_file
+from reviewapp.review.standards import Standards
 from reviewapp.runs import outside
 from tests.support.chats import episode, lie, lines
 from tests.support.people import Form
@@ -23,7 +24,8 @@ def flood(project, count):
     runs, report = [outside.blank(project, "mail", "openai_chat", "", "") for _ in range(count)], harness.check(told)
     for number, run in enumerate(runs):
         run.fingerprint = str(number)
-    arrivals.store_all(project, [arrivals.Arrival.of(run, told, report) for run in runs])
+    standards = Standards(project, "mail")
+    arrivals.store_all(project, [arrivals.Arrival.of(run, told, report, standards) for run in runs])
     return runs
 
 
