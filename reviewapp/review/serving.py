@@ -21,7 +21,7 @@ _TRIED_AT_ONCE = 10
 
 def count(items: ItemQuerySet) -> str:
     """Empty if there are none. Every page shows a count, so it must not cost more as the queue grows."""
-    found = items.order_by()[: _MOST_COUNTED + 1].count()
+    found = items[: _MOST_COUNTED + 1].count()  # the order stays, or SQLite would read the closed items too
     return f"{_MOST_COUNTED}+" if found > _MOST_COUNTED else str(found or "")
 
 

@@ -88,6 +88,7 @@ class Migration(migrations.Migration):
                 (
                     "leased_to",
                     models.ForeignKey(
+                        db_index=False,
                         null=True,
                         on_delete=django.db.models.deletion.SET_NULL,
                         related_name="+",
@@ -305,6 +306,12 @@ class Migration(migrations.Migration):
             model_name="item",
             index=models.Index(
                 condition=models.Q(("open", True)), fields=["project", "tier", "created_at"], name="queue_age"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="item",
+            index=models.Index(
+                condition=models.Q(("leased_to__isnull", False)), fields=["leased_to", "project"], name="queue_leased"
             ),
         ),
         migrations.AddIndex(

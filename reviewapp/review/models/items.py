@@ -104,7 +104,7 @@ class Item(models.Model):
     """What the rank is made of, for people."""
 
     assignee = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
-    leased_to = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    leased_to = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+", db_index=False)
     leased_until = models.DateTimeField(null=True)
 
     open = models.BooleanField(default=True)
@@ -122,6 +122,7 @@ class Item(models.Model):
         indexes = [
             models.Index(fields=["project", "tier", "-rank", "id"], condition=Q(open=True), name="queue_order"),
             models.Index(fields=["project", "tier", "created_at"], condition=Q(open=True), name="queue_age"),
+            models.Index(fields=["leased_to", "project"], condition=Q(leased_to__isnull=False), name="queue_leased"),
             models.Index(fields=["project", "judged_at"], condition=Q(judged_at__isnull=False), name="queue_judged"),
             models.Index(fields=["project", "aged_out_at"], condition=Q(aged_out_at__isnull=False), name="queue_aged"),
         ]
