@@ -1,3 +1,4 @@
+import re
 from datetime import timedelta
 from html import unescape
 from itertools import count
@@ -103,6 +104,20 @@ def test_a_blocked_run_counts_once_unless_it_was_fine(project, viewer, days, uni
     assert f"Recurrences blocked {total} " in page
     assert f"held or blocked, by {unit}" in page
     assert "Recurrences blocked 0 " in words(viewer, days=days, job="blog")
+
+
+def test_links_lead_to_the_same_job(project, ana, viewer):
+    wanted = incident(project, job="a & b", seam="memory")
+    incident(project, job="blog", seam="memory")
+    ana.judge(arrive(project, lie, "a & b"), "fine")
+    ana.judge(arrive(project, lie, "blog"), "fine")
+
+    def follow(text):
+        return ana.get(unescape(re.search(f'href="([^"]+)">{text}<', ana.get("overview/", job="a & b").text)[1]))
+
+    assert list(follow("Memory or context").context["page"]) == [wanted]
+    assert len(b"".join(follow("Download the labelled runs").streaming_content).splitlines()) == 1
+    assert "Download" not in words(viewer)
 
 
 def test_more_data_takes_no_more_queries(project, ana, viewer, oversee):
