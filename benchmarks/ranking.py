@@ -1,6 +1,6 @@
 """How many failures a reviewer meets early in the queue, before and after it has learnt from verdicts.
 
-    python benchmarks/ranking.py FOLDER [--splits N] [--thresholds every-hint-flags]
+    python benchmarks/ranking.py FOLDER [--splits N]
 
 The folder holds pairs of SET.jsonl and SET.labels.jsonl, as for check_accuracy.py. Each set is one job. A split
 shuffles all labelled runs and cuts them in two: one half is measured, and the other's labels are given as verdicts.
@@ -25,18 +25,14 @@ for name in ("DATABASE_URL", "REDIS_URL"):
 os.environ.update(DJANGO_SETTINGS_MODULE="reviewapp.settings", SECONDLOOK_HOME=HOME.name, SECONDLOOK_SAMPLE="0")
 django.setup()
 
-from harness.detectors import DETECTORS
-from harness.job import Job
 from reviewapp.accounts import people
 from reviewapp.accounts.models import Project, Role
 from reviewapp.cli.database import prepare
-from reviewapp.jobs import versions
 from reviewapp.review import ranking, verdicts
 from reviewapp.review.importing import import_file
 from reviewapp.review.models import Verdict
 
 DEPTHS = (50, 150)
-THRESHOLDS = {"default": {}, "every-hint-flags": dict.fromkeys(DETECTORS, 0)}
 
 
 class Labelled(NamedTuple):
@@ -70,14 +66,11 @@ def queued(project: Project) -> list[int]:
     return list(project.queue.waiting().values_list("run", flat=True))
 
 
-def split(runs: list[Labelled], seed: int, setting: str) -> dict[str, list[bool]]:
+def split(runs: list[Labelled], seed: int) -> dict[str, list[bool]]:
     """For each order, whether each of its runs is bad."""
     runs = random.Random(seed).sample(runs, len(runs))  # noqa: S311
-    project = people.create_project(f"{setting}-{seed}")
+    project = people.create_project(f"split-{seed}")
     reviewer = people.add_member(project, "labels", Role.REVIEWER).user
-    for job in sorted({run.job for run in runs}):
-        review = {"thresholds": THRESHOLDS[setting]}
-        versions.apply(project, Job(name=job, outside=True, providers={}, chain=(), review=review))
 
     measured = take_in(project, runs[::2])
     by_risk = queued(project)
@@ -97,14 +90,13 @@ def split(runs: list[Labelled], seed: int, setting: str) -> dict[str, list[bool]
 
 
 def spread(values: list[int]) -> str:
-    return f"{mean(values):.1f} ({min(values)} to {max(values)})"
+    return f"{mean(values):.1f} ({min(values)} to {max(values)})" if len(set(values)) > 1 else str(values[0])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--splits", type=int, default=5)
-    parser.add_argument("--thresholds", choices=THRESHOLDS, default="default")
+    parser.add_argument("--splits", type=int, default=10)
     options = parser.parse_args()
     if options.splits < 1:
         parser.error("--splits must be 1 or more")
@@ -113,7 +105,7 @@ def main() -> None:
     prepare()
     results = defaultdict(list)
     for seed in range(options.splits):
-        for name, order in split(runs, seed, options.thresholds).items():
+        for name, order in split(runs, seed).items():
             results[name].append(order)
     print(f"{len(runs)} runs, {sum(run.bad for run in runs)} bad; mean and range of {options.splits} splits")
     print("Order", "Runs", "Failures", *(f"In the first {depth}" for depth in DEPTHS), sep=" | ")
