@@ -116,7 +116,7 @@ def _assess(item: Item, stakes: str, precision: Mapping[str, Precision]) -> tupl
             risk, ground = found, _track_record(lead, precision.get(lead))
     level = "High" if risk >= 0.75 else "Medium" if risk >= 0.4 else "Low"
     at_stake = "" if stakes == "normal" else f", {stakes} stakes"
-    return ranking.rank(risk, stakes, item.created_at) + 1000 * item.held, f"{level} risk{at_stake}: {ground}."
+    return ranking.rank(risk, stakes, item.created_at), f"{level} risk{at_stake}: {ground}."
 
 
 def _track_record(kind: str, precision: Precision | None) -> str:

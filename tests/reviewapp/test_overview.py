@@ -11,7 +11,6 @@ from django.utils.html import strip_tags
 
 from reviewapp.accounts import people
 from reviewapp.accounts.models import Role
-from reviewapp.guards.models import Guard
 from reviewapp.insights.charts import percent
 from reviewapp.review.importing import import_file
 from reviewapp.runs.models import Label
@@ -88,22 +87,35 @@ def test_incidents_by_class_seam_and_silence(project, viewer):
 
 @pytest.mark.parametrize(("days", "unit", "total"), [("7", "day", 2), ("90", "week", 3), ("all", "month", 4)])
 def test_a_blocked_run_counts_once_unless_it_was_fine(project, viewer, days, unit, total):
-    guard = Guard.objects.create(project=project, incident=incident(project), name="no-lies")
+    fields = {"incident": incident(project), "content": {}, "mode": "off", "created_by": viewer.user}
+    guard, other = (project.guards.create(name=name, **fields) for name in ("no-lies", "no-fibs"))
 
-    def hit(run, age=0, stopped=True):
-        guard.hits.create(run=run, revision=1, mode="hold", stopped=stopped, created_at=ago(days=age))
+    def hit(run, age=0, stopped=True, by=guard):
+        by.hits.create(run=run, mode="hold", stopped=stopped, created_at=ago(days=age))
 
     twice, fine, flagged = (arrive(project, truth) for _ in range(3))
     for age in (6, 7, 400):
         hit(arrive(project, truth), age)
-    for run in (twice, twice, fine):
-        hit(run)
+    hit(twice)
+    hit(twice, by=other)
+    hit(fine)
     hit(flagged, stopped=False)
     Label.objects.create(run=fine, revision=1, length=4, failed=False, observer="guard")
     page = words(viewer, days=days)
     assert f"Recurrences blocked {total} " in page
     assert f"held or blocked, by {unit}" in page
     assert "Recurrences blocked 0 " in words(viewer, days=days, job="blog")
+
+
+def test_agreement_and_its_disputes(project, ana, bo, viewer, oversee):
+    oversee(review={"second_review": 1})
+    for first, second in [("failure", "failure"), ("failure", "failure"), ("fine", "fine"), ("fine", "failure")]:
+        run = arrive(project, lie)
+        ana.judge(run, first)
+        bo.judge(run, second)
+    page = words(viewer)
+    assert "Same verdict 75% of 4 runs Cohen’s kappa 0.50" in page
+    assert "1 waiting for an admin" in page
 
 
 def test_links_lead_to_the_same_job(project, ana, viewer):
