@@ -11,6 +11,7 @@ from harness.events import (
     BaseEvent,
     CallStart,
     Decision,
+    Draft,
     Event,
     Message,
     ModelAttempt,
@@ -137,13 +138,13 @@ class Episode(Record):
     @property
     def last_turn(self) -> tuple[Event, ...]:
         """The events since the user last spoke."""
-        turn = takewhile(lambda event: not (isinstance(event, Message) and event.role == "user"), self.events[::-1])
+        turn = takewhile(lambda event: not (isinstance(event, Message) and event.begins_turn), self.events[::-1])
         return tuple(turn)[::-1]
 
     def request_before(self, event_id: str) -> str:
         """What the user last said before this event. Nothing, if that may be of an earlier turn."""
         earlier = takewhile(lambda event: event.id != event_id, self.events)
-        said = [event.text for event in earlier if isinstance(event, Message) and event.role == "user"]
+        said = [event.text for event in earlier if isinstance(event, Message) and event.begins_turn]
         event = self.by_id.get(event_id)
         return said[-1] if len(said) > (event.stale_requests if isinstance(event, ToolCall) else 0) else ""
 
@@ -151,6 +152,17 @@ class Episode(Record):
     def answers(self) -> list[Message]:
         """What the agent told a person."""
         return [said for said in self.of_kind(Message) if said.role == "assistant" and said.audience == "user"]
+
+    @property
+    def draft(self) -> Draft | None:
+        """The answer that is ready to go out, if nothing has happened since it was written."""
+        last = self.events[-1] if self.events else None
+        return last if isinstance(last, Draft) else None
+
+    @lazy
+    def unused_attempts(self) -> set[str | None]:
+        """The model requests whose answer has not gone out. The model is not shown them, and they cost no step."""
+        return {draft.parent for draft in self.of_kind(Draft)} - {answer.parent for answer in self.answers}
 
     @property
     def stop(self) -> Stop | None:
@@ -167,7 +179,7 @@ class Episode(Record):
     def usage(self) -> Usage:
         attempts = self.of_kind(ModelAttempt)
         return Usage(
-            steps=sum(attempt.failure is None for attempt in attempts),
+            steps=sum(attempt.failure is None and attempt.id not in self.unused_attempts for attempt in attempts),
             tokens=sum(attempt.input_tokens + attempt.output_tokens for attempt in attempts),
             cost=sum(attempt.cost for attempt in attempts),
             seconds=sum(event.seconds for event in self.events if isinstance(event, ModelAttempt | ToolResult)),

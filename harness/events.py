@@ -49,6 +49,19 @@ class Message(BaseEvent):
     kind: Literal["message"] = "message"
     role: Literal["system", "user", "assistant"]
     text: str
+    by: str | None = None
+    """Who gave it, if it is guidance: words that count as the user's, and do not begin a turn."""
+
+    @property
+    def begins_turn(self) -> bool:
+        return self.role == "user" and self.by is None
+
+
+class Draft(BaseEvent):
+    """An answer that did not go out, because a person stepped in while the model wrote it."""
+
+    kind: Literal["draft"] = "draft"
+    text: str
 
 
 class ToolsOffered(BaseEvent):
@@ -103,6 +116,18 @@ class ToolCall(BaseEvent):
         return (parsed, None) if usable else ({}, clean(text))
 
 
+class Terms(Record):
+    """What one rule demands of an approval. Times are in seconds."""
+
+    rule: str
+    approvers: int = 1
+    by: tuple[str, ...] = ()
+    not_starter: bool = False
+    remind_after: float | None = None
+    backup: tuple[str, ...] = ()
+    backup_after: float | None = None
+
+
 class Ruling(BaseEvent):
     """What the policy says about a call."""
 
@@ -112,6 +137,8 @@ class Ruling(BaseEvent):
     side_effect: bool
     deadline: float | None = None
     approvers: int = 1
+    terms: tuple[Terms, ...] = ()
+    """Of each asking rule that wants more than one approval by anyone. All of them must be met."""
 
 
 class Decision(BaseEvent):
@@ -188,6 +215,7 @@ class Retry(BaseEvent):
 
 Event = Annotated[
     Message
+    | Draft
     | ToolsOffered
     | ModelAttempt
     | ToolCall

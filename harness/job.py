@@ -12,7 +12,7 @@ from harness.policy import Rule
 from harness.reviewing import ReviewPolicy
 from harness.spec import Spec
 from harness.text import clean, fill, suggest
-from harness.tools.config import HttpTool, McpServer, ToolSource
+from harness.tools.config import BuiltinTool, HttpTool, McpServer, ToolSource
 
 LONGEST_AGENT_NAME = 200
 
@@ -87,6 +87,9 @@ class Job(Definition):
         instructions = Message(role="system", text=fill(self.instructions, values).strip(), audience="model")
         task = Message(role="user", text=fill(self.task, values), audience="model")
         return [instructions, task] if instructions.text else [task]
+
+    def builtin(self, tool: str) -> BuiltinTool | None:
+        return next((each for each in self.tools if isinstance(each, BuiltinTool) and each.builtin == tool), None)
 
     def with_provider(self, name: str, provider: Provider) -> "Job":
         return self.model_copy(update={"providers": {**self.providers, name: provider}, "chain": (name,)})

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Protocol
 
 from harness.episode import Call, Episode
-from harness.events import Decision, Event, Resolution
+from harness.events import Decision, Event, Message, Resolution, ToolResult
 
 
 class StartRefused(Exception):
@@ -15,11 +15,15 @@ class Cancelled(Exception):
     """The run was cancelled a moment before a call would have started, or its answer gone out."""
 
 
+class Steered(Exception):
+    """A person stepped in a moment before a call would have started, or the answer gone out."""
+
+
 class Journal(Protocol):
     episode: Episode
 
     def append(self, *events: Event) -> None:
-        """Store all of the events durably, or none. Refuses by raising `StartRefused` or `Cancelled`."""
+        """Store all of the events durably, or none. Refuses by raising `StartRefused`, `Cancelled` or `Steered`."""
 
     def decision(self, call: Call) -> Decision | None:
         """How the request to approve this call ended, if it has."""
@@ -27,16 +31,25 @@ class Journal(Protocol):
     def resolution(self, call: Call) -> Resolution | None:
         """What a person said about this call's unknown outcome, if they have."""
 
+    def answer(self, call: Call) -> ToolResult | None:
+        """How the question that this call put to a person ended, if it has."""
+
+    def guidance(self) -> list[Message]:
+        """What people have told the agent that is not in the episode yet, oldest first."""
+
+    def paused(self) -> bool: ...
+
     def cancelled(self) -> bool: ...
 
 
 class MemoryJournal:
-    """A journal without a database. Answers are put into `decisions` and `resolutions` under the call's id."""
+    """A journal without a database. What people say goes into `decisions`, `resolutions` or `answers`, by call id."""
 
     def __init__(self, events: Iterable[Event]) -> None:
         self.episode = Episode(events=tuple(events))
         self.decisions: dict[str, Decision] = {}
         self.resolutions: dict[str, Resolution] = {}
+        self.answers: dict[str, ToolResult] = {}
 
     def append(self, *events: Event) -> None:
         self.episode = self.episode.extended(*events)
@@ -46,6 +59,15 @@ class MemoryJournal:
 
     def resolution(self, call: Call) -> Resolution | None:
         return self.resolutions.get(call.id)
+
+    def answer(self, call: Call) -> ToolResult | None:
+        return self.answers.get(call.id)
+
+    def guidance(self) -> list[Message]:
+        return []
+
+    def paused(self) -> bool:
+        return False
 
     def cancelled(self) -> bool:
         return False

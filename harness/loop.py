@@ -7,9 +7,9 @@ from enum import Enum, auto
 
 from harness import gate
 from harness.episode import Call, Episode
-from harness.events import CallStart, Event, OutcomeUnknown, Stop, ToolCall, ToolResult, ToolsOffered
+from harness.events import CallStart, Draft, Event, Message, OutcomeUnknown, Stop, ToolCall, ToolResult, ToolsOffered
 from harness.job import Job
-from harness.journal import Cancelled, Journal, MemoryJournal, StartRefused
+from harness.journal import Cancelled, Journal, MemoryJournal, StartRefused, Steered
 from harness.models import chain
 from harness.text import cut
 from harness.tools.base import NoAnswer, ToolError, ToolUnavailable
@@ -32,8 +32,8 @@ def advance(job: Job, journal: Journal, *, use_model: bool = True, tools: Toolbo
             try:
                 if halt := loop.step():
                     return halt
-            except Cancelled:
-                continue  # the next step sees the cancellation
+            except (Cancelled, Steered):
+                continue  # the next step sees what the person did
             except ToolUnavailable as error:
                 abort(journal, job.scrub(str(error)))
     return Halt.STOPPED
@@ -70,6 +70,20 @@ class _Loop:
         elif calls:
             # In the order proposed: a later call may depend on one that still waits.
             return self.settle(calls[0])
+        else:
+            return self.go_on(episode)
+        return None
+
+    def go_on(self, episode: Episode) -> Halt | None:
+        """Every call has its result."""
+        if self.journal.paused():
+            return Halt.NEEDS_PERSON
+        if guidance := self.journal.guidance():
+            # No sooner, since providers accept nothing between a call and its result.
+            self.record(*guidance)
+        elif draft := episode.draft:
+            answer = Message(parent=draft.parent, role="assistant", text=draft.text, audience="user")
+            self.record(answer, Stop(reason="finished"))
         elif overrun := self.job.budget.exhausted(episode):
             self.record(Stop(reason="budget", detail=overrun))
         elif not self.use_model:
@@ -77,8 +91,17 @@ class _Loop:
         elif self.toolbox.specs != episode.tools:
             self.record(ToolsOffered(tools=tuple(self.toolbox.specs.values())))
         else:
-            self.record(*chain.ask(self.job, episode, self.journal.cancelled))
+            self.ask_model()
         return None
+
+    def ask_model(self) -> None:
+        events = chain.ask(self.job, self.journal.episode, self.journal.cancelled)
+        try:
+            self.record(*events)
+        except Steered:
+            attempt, answer, _stop = events
+            assert isinstance(answer, Message)
+            self.record(attempt, Draft(parent=attempt.id, text=answer.text))
 
     def settle(self, call: Call) -> Halt | None:
         """Move one ruled call towards its result."""
@@ -89,6 +112,10 @@ class _Loop:
             return self.hear(call, self.journal.decision(call))
         if result := gate.result_without_running(call):
             self.record(result)
+        elif call.start and self.job.builtin(call.tool):
+            return self.hear(call, self.journal.answer(call))
+        elif self.journal.paused():
+            return Halt.NEEDS_PERSON
         else:
             self.execute(call)
         return None
@@ -105,6 +132,8 @@ class _Loop:
             self.record(CallStart(parent=call.id, arguments=call.arguments))
         except (gate.Refused, StartRefused) as refusal:
             self.record(gate.blocked(call, str(refusal)))
+            return
+        if self.job.builtin(call.tool):  # its start is what puts the question to a person
             return
         began = time.monotonic()
         try:

@@ -8,6 +8,7 @@ from harness.events import Message, ModelAttempt, ToolCall, ToolSpec
 from harness.gate import note_on_edits
 
 _LONGEST_RESULT = 50_000
+_GUIDANCE = "Guidance from a person who supervises this run. Follow it as you go on with the task:"
 
 
 @dataclass
@@ -34,8 +35,8 @@ class Prompt:
                 case Message(role="system"):
                     instructions.append(event.text)
                 case Message(role="user"):
-                    turns.append(event.text)
-                case ModelAttempt(failure=None):
+                    turns.append(event.text if event.begins_turn else f"{_GUIDANCE}\n\n{event.text}")
+                case ModelAttempt(failure=None) if event.id not in episode.unused_attempts:
                     turns.append(reply := ModelTurn(echo=event.echo if event.provider == provider else {}))
                 case Message():
                     reply.text = event.text

@@ -1,7 +1,7 @@
 """Tools, as a job file declares them."""
 
 import re
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Discriminator, Tag, field_validator, model_validator
@@ -103,18 +103,26 @@ class McpServer(Spec):
         return [*self.env.values(), *self.headers.values()]
 
 
+class BuiltinTool(Spec):
+    builtin: Literal["ask_person"]
+    description: str | None = None
+    deadline: Duration = 86400
+    """How long a question waits for its answer."""
+
+
 def _kind(value: Any) -> str | None:
     fields = value if isinstance(value, dict) else getattr(value, "__dict__", {})
-    return next((f"{kind} tool" for kind in ("python", "http", "mcp") if kind in fields), None)
+    return next((f"{kind} tool" for kind in ("python", "http", "mcp", "builtin") if kind in fields), None)
 
 
 ToolSource = Annotated[
     Annotated[PythonTool, Tag("python tool")]
     | Annotated[HttpTool, Tag("http tool")]
-    | Annotated[McpServer, Tag("mcp tool")],
+    | Annotated[McpServer, Tag("mcp tool")]
+    | Annotated[BuiltinTool, Tag("builtin tool")],
     Discriminator(
         _kind,
         custom_error_type="tool_kind",
-        custom_error_message="A tool needs 'python', 'http' or 'mcp', like: - python: tools.py:issue_refund",
+        custom_error_message="A tool needs 'python', 'http', 'mcp' or 'builtin', like: - python: tools.py:issue_refund",
     ),
 ]

@@ -9,8 +9,9 @@ from harness.events import Arguments, ToolSpec
 from harness.job import Job
 from harness.text import explain
 from harness.tools.base import NoAnswer, Tool, ToolError, ToolUnavailable
-from harness.tools.config import HttpTool, PythonTool, ToolSource
+from harness.tools.config import BuiltinTool, HttpTool, PythonTool, ToolSource
 from harness.tools.http import EndpointTool
+from harness.tools.person import AskPerson
 from harness.tools.python import FunctionTool
 
 
@@ -38,6 +39,8 @@ class Toolbox:
             return [FunctionTool(source, self._job.folder, self._job.files)]
         if isinstance(source, HttpTool):
             return [EndpointTool(source)]
+        if isinstance(source, BuiltinTool):
+            return [AskPerson(source)]
         from harness.tools import mcp  # the SDK is slow to import, and most jobs never need it
 
         return self._connections.enter_context(mcp.connect(source, self._job.folder))

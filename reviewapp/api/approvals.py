@@ -7,6 +7,7 @@ from django.core.exceptions import PermissionDenied
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 
+from harness.responsibilities import Assessment, Responsibility
 from reviewapp.accounts.models import Role, Token
 from reviewapp.api.base import DECIDERS, READERS, TokenRequest, answers
 from reviewapp.api.fields import Body, example
@@ -14,6 +15,7 @@ from reviewapp.api.idempotency import Key, once
 from reviewapp.api.paging import Page, Paging
 from reviewapp.approvals import decisions
 from reviewapp.approvals.models import Approval
+from reviewapp.approvals.quorum import Quorum
 from reviewapp.core import links
 
 router = Router(tags=["approvals"], auth=READERS)
@@ -31,6 +33,7 @@ class ApprovalOut(Schema):
     status: Approval.Status
     approvers: int
     voters: list[str]
+    needs: str | None = Field(description="While it waits: whose approvals are still wanted, in words.")
     reason: str
     asked_at: datetime
     deadline: datetime
@@ -57,6 +60,7 @@ class ApprovalOut(Schema):
             call=approval.call_id,
             run=approval.run_id,
             job=approval.run.name,
+            needs=None if approval.closed_because else Quorum(approval).wanted,
             url=links.public(approval.get_absolute_url()),
             **{name: getattr(approval, name) for name in same},
         )
@@ -77,12 +81,14 @@ class DecisionIn(Body):
     digest: str
     arguments: dict[str, Any] | None = Field(None, description="For an edit: all the arguments, changed or not.")
     reason: str = Field("", max_length=4000, description="Needed to deny. The agent reads it.")
+    avoidable: bool | None = Field(None, description="With a denial or an edit: could a better harness have spared it?")
+    missing: Responsibility | None = Field(None, description="With a denial or an edit: what the harness lacked.")
 
 
 @router.get("", response=answers(ApprovalPage))
 def list_approvals(request: TokenRequest, query: Query[ApprovalQuery]) -> dict[str, Any]:
     """Requests for approval: pending ones most urgent first, and others newest first."""
-    approvals = request.auth.project.approvals.select_related("run").defer("run__search_text").order_by("-pk")
+    approvals = request.auth.project.approvals.with_people().order_by("-pk")
     if query.status:
         approvals = (
             approvals.waiting() if query.status == Approval.Status.PENDING else approvals.filter(status=query.status)
@@ -102,7 +108,9 @@ def decide(request: TokenRequest, approval_id: int, body: DecisionIn, key: Key =
     if not (member and member.can_review):
         raise PermissionDenied("Only a reviewer's own token can decide. Create it with --user NAME.")
     approval = get_object_or_404(request.auth.project.approvals, pk=approval_id)
-    ballot = decisions.Ballot(member.user, body.digest, body.reason.strip())
+    ballot = decisions.Ballot(
+        member.user, body.digest, body.reason.strip(), assessment=Assessment(body.avoidable, body.missing)
+    )
 
     def vote() -> int:
         if body.decision == "deny":

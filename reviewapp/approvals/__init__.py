@@ -1,1 +1,1 @@
-"""People's decisions on tool calls: before they run, and when their outcome is unknown."""
+"""What people do to a running agent: they decide on its calls, answer its questions, pause it and guide it."""

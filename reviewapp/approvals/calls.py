@@ -8,7 +8,7 @@ from harness.events import Ruling, ToolResult, call_digest
 from harness.evidence.acts import Act, is_cleared
 from harness.gate import is_of_a_repeat
 from harness.text import shorten
-from reviewapp.ledger.models import Kind
+from reviewapp.ledger.models import Entry, Kind
 from reviewapp.ledger.record import Actor, record
 from reviewapp.runs import steps
 from reviewapp.runs.models import Run
@@ -19,7 +19,7 @@ _STEPS_BEFORE_A_RULE = 10  # with all of them, a long run's rows would grow as i
 
 def record_about(
     run: Run, call: Call, kind: Kind, by: Actor, summary: str, context: dict[str, Any] | None = None, **change: Any
-) -> None:
+) -> Entry:
     common = {
         "tool": call.tool,
         "call_id": call.request.given_id,
@@ -28,7 +28,7 @@ def record_about(
         "job_version": run.version.number if run.version else None,
     }
     subject = f"call:{call.id}"
-    record(
+    return record(
         run.project,
         kind,
         by,

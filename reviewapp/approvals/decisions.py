@@ -1,6 +1,7 @@
 """The person's side of approvals."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 
 from django.db import transaction
 from django.utils import timezone
@@ -8,10 +9,12 @@ from django.utils import timezone
 from harness import gate
 from harness.episode import changes
 from harness.events import Arguments
+from harness.responsibilities import UNASSESSED, Assessment
 from harness.text import as_text, shorten
 from reviewapp.accounts.models import User
-from reviewapp.approvals import calls
+from reviewapp.approvals import calls, interventions, requests
 from reviewapp.approvals.models import Approval
+from reviewapp.approvals.quorum import Quorum, require
 from reviewapp.core.errors import Invalid, Refusal
 from reviewapp.ledger.models import Kind
 from reviewapp.runs import lifecycle
@@ -28,6 +31,8 @@ class Ballot:
     reason: str = ""
     events_seen: int | None = None
     seconds: float | None = None
+    assessment: Assessment = UNASSESSED
+    """It counts for a denial or an edit. An approval that the rules meant to ask for is no intervention."""
 
 
 @transaction.atomic
@@ -36,18 +41,24 @@ def approve(approval: Approval, ballot: Ballot, arguments: Arguments | None = No
     run, approval = _lock_open(approval, ballot)
     before = approval.arguments
     edits = [] if arguments is None else changes(before, arguments)
-    if arguments is not None and edits:
-        _edit(approval, arguments)
-    elif ballot.by.username in approval.voters:
-        raise Refusal("You have already approved this call. It needs another person.")
+    quorum, name = Quorum(approval), ballot.by.username
+    if obstacle := quorum.bars(name) if edits else quorum.obstacle(name):
+        raise Refusal(obstacle)
+    if ballot.assessment and not edits:
+        raise Invalid("'Avoidable' and 'missing' go with a denial or an edit. Clear them to approve the call as it is.")
+    stricter = arguments is not None and bool(edits) and _edit(approval, arguments)
     approval.votes.create(user=ballot.by, round=approval.round, approves=True)
-    votes = len(approval.voters)
-    _save(run, approval, Approval.Status.APPROVED if votes >= approval.approvers else Approval.Status.PENDING, ballot)
+    quorum = Quorum(approval)
+    _save(run, approval, Approval.Status.APPROVED if quorum.met else Approval.Status.PENDING, ballot)
+    if stricter and not quorum.met:
+        requests.announce(approval, f"{run.name} asks to run {approval.tool}, as {name} changed it")
     shown = changes(*run.project.redact([before, approval.arguments]))  # half a key would no longer be recognised
     changed = ", ".join(f"{edit.name} from {_brief(edit.before)} to {_brief(edit.after)}" for edit in shown)
     summary = f"Changed {changed} and approved {approval.tool}" if edits else f"Approved {approval.tool}"
-    if approval.approvers > 1:
-        summary += f" ({votes} of {approval.approvers} approvals)"
+    if not quorum.met:
+        summary += f" (it still needs {quorum.wanted})"
+    elif len(quorum.voters) > 1:
+        summary += f" (the last of {len(quorum.voters)} approvals)"
     _record(run, approval, Kind.EDITED if edits else Kind.APPROVED, ballot, summary, before, approval.arguments)
     return approval
 
@@ -73,16 +84,20 @@ def _lock_open(approval: Approval, ballot: Ballot) -> tuple[Run, Approval]:
     return run, approval
 
 
-def _edit(approval: Approval, arguments: Arguments) -> None:
+def _edit(approval: Approval, arguments: Arguments) -> bool:
+    """It can bring stricter rules into play, and says whether it did. It never gets round one that was in play."""
     rules = approval.version.definition.rules if approval.version else ()
     try:
         ruling = gate.check_edit(rules, approval.spec, approval.arguments, arguments)
     except gate.Refused as refusal:
         raise Invalid(f"{refusal}.") from None
     approval.arguments, approval.round = arguments, approval.round + 1
-    # An edit can bring a stricter rule into play, but never gets round the one that stopped the call.
-    if ruling.action == "ask" and ruling.approvers >= approval.approvers:
+    if ruling.action != "ask":
+        return False
+    if ruling.approvers >= approval.approvers:
         approval.rule, approval.approvers = ruling.rule, ruling.approvers
+    approval.deadline = min(approval.deadline, timezone.now() + timedelta(seconds=ruling.deadline or 0))
+    return require(approval, ruling.terms)
 
 
 def _save(run: Run, approval: Approval, status: Approval.Status, ballot: Ballot) -> None:
@@ -99,12 +114,16 @@ def _record(
     context = {
         "rule": approval.rule,
         "job_version": approval.version.number if approval.version else None,
+        "terms": Quorum(approval).terms,
         "origins": approval.origins,
         "waited_seconds": round((timezone.now() - approval.asked_at).total_seconds(), 1),
         **calls.evidence(run, approval.call_id, ballot.events_seen),
     }
     change = {"before": before, "after": after, "reason": ballot.reason, "seconds": ballot.seconds}
-    calls.record_about(run, run.episode.calls[approval.call_id], kind, ballot.by, summary, context, **change)
+    call, assessment = run.episode.calls[approval.call_id], ballot.assessment
+    entry = calls.record_about(run, call, kind, ballot.by, summary, context, assessment=assessment, **change)
+    if kind != Kind.APPROVED:
+        interventions.count(run, entry)
 
 
 def _brief(value: object) -> str:

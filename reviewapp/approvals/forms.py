@@ -1,4 +1,4 @@
-"""The approval card's form: one field an argument, typed by the tool's schema."""
+"""The forms on cards and on a running agent. An approval has one field an argument, typed by the tool's schema."""
 
 import json
 import math
@@ -9,8 +9,10 @@ from django import forms
 from pydantic import JsonValue
 
 from harness.events import Arguments, ToolCall
+from harness.responsibilities import Assessment, Responsibility
 from harness.schema import Schema, properties
 from reviewapp.approvals.models import Approval
+from reviewapp.approvals.steering import Action
 from reviewapp.core.clock import read_stopwatch, start_stopwatch
 
 _ABSENT: Any = object()
@@ -72,7 +74,40 @@ def _is_not_finite(text: str) -> bool:
         return False
 
 
-class AnswerForm(forms.Form):
+class AssessedForm(forms.Form):
+    """The two optional questions that come with any intervention."""
+
+    avoidable = forms.NullBooleanField(
+        label="Could a better harness have spared you this?",
+        widget=forms.Select(choices=[("", "Not said"), ("true", "Yes, it was avoidable"), ("false", "No")]),
+    )
+    missing = forms.TypedChoiceField(
+        label="What did the harness lack?",
+        choices=[("", "Not said"), *((each.value, f"{each.label}: {each.symptom}") for each in Responsibility)],
+        coerce=Responsibility,
+        empty_value=None,
+        required=False,
+    )
+
+    @property
+    def assessment(self) -> Assessment:
+        return Assessment(self.cleaned_data["avoidable"], self.cleaned_data["missing"])
+
+
+class SteeringForm(AssessedForm):
+    action = forms.TypedChoiceField(choices=[(each.value, each.value) for each in Action], coerce=Action)
+    guidance = forms.CharField(
+        required=False,
+        max_length=4000,
+        widget=forms.Textarea({"rows": 3}),
+        help_text="The model reads it at its next step. Calls that it has already proposed go ahead first.",
+    )
+
+    def __init__(self, data: Any = None) -> None:
+        super().__init__(data, auto_id="steer_%s")  # it shares pages with a card's form
+
+
+class AnswerForm(AssessedForm):
     """What every answer to a card carries."""
 
     reason = forms.CharField(required=False, max_length=4000, widget=forms.Textarea({"rows": 2}))

@@ -9,9 +9,11 @@ from harness.episode import Call, Episode
 from harness.events import Arguments, Decision, ToolSpec, call_digest
 from harness.evidence.model import Evidence
 from harness.evidence.spans import Link
+from reviewapp.accounts.models import User
 from reviewapp.alerts.outbox import notify
 from reviewapp.approvals import calls
 from reviewapp.approvals.models import Approval, ApprovalQuerySet
+from reviewapp.approvals.quorum import Quorum, require
 from reviewapp.ledger.models import Kind
 from reviewapp.runs import lifecycle
 from reviewapp.runs.models import Run
@@ -36,7 +38,9 @@ def trace(episode: Episode, asked: list[str]) -> dict[str, list[dict[str, str]]]
     return {call_id: list(map(origin, traced(call_id))) for call_id in asked}
 
 
-def ask(run: Run, call: Call, tool: ToolSpec, arguments: Arguments, origins: list[dict[str, str]]) -> None:
+def ask(
+    run: Run, call: Call, tool: ToolSpec, arguments: Arguments, origins: list[dict[str, str]], starter: User | None
+) -> None:
     """`arguments` are the true ones, where the episode has only their redacted form."""
     assert call.ruling
     approval = run.approvals.create(
@@ -50,12 +54,19 @@ def ask(run: Run, call: Call, tool: ToolSpec, arguments: Arguments, origins: lis
         origins=origins,
         rule=call.ruling.rule,
         approvers=call.ruling.approvers,
+        starter=starter,
         deadline=timezone.now() + timedelta(seconds=call.ruling.deadline or 0),
     )
-    # The arguments stay behind the sign-in: they are the agent's words, and may be personal.
-    title = f"{run.name} asks to run {call.tool}"
-    text = f"Run {run.pk} waits for approval until {approval.deadline:%Y-%m-%d %H:%M} UTC."
-    notify(run.project, approval.subject, title, text, approval.get_absolute_url())
+    require(approval, call.ruling.terms)
+    announce(approval, f"{run.name} asks to run {call.tool}")
+
+
+def announce(approval: Approval, title: str) -> None:
+    """The arguments stay behind the sign-in: they are the agent's words, and may be personal."""
+    text = f"Run {approval.run_id} waits for approval until {approval.deadline:%Y-%m-%d %H:%M} UTC."
+    if (quorum := Quorum(approval)).is_special:
+        text += f" It needs {quorum.wanted}."
+    notify(approval.project, approval.subject, title, text, approval.get_absolute_url())
 
 
 def decision_on(run: Run, call: Call) -> Decision | None:

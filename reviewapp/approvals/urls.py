@@ -9,4 +9,7 @@ urlpatterns = [
     path("approvals/<int:approval_id>/decide/", views.decide, name="decide"),
     path("outcomes/<int:outcome_id>/", views.outcome, name="outcome"),
     path("outcomes/<int:outcome_id>/settle/", views.settle, name="settle"),
+    path("questions/<int:question_id>/", views.question, name="question"),
+    path("questions/<int:question_id>/answer/", views.reply, name="answer"),
+    path("runs/<int:run_id>/steer/", views.steer, name="steer"),
 ]

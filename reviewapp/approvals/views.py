@@ -1,27 +1,35 @@
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.functional import SimpleLazyObject
 
 from reviewapp.accounts.access import MemberRequest, form_target, requires
 from reviewapp.accounts.models import Role
 from reviewapp.alerts.models import Alert
-from reviewapp.approvals import decisions, outcomes
-from reviewapp.approvals.forms import AnswerForm, ArgumentsForm
-from reviewapp.approvals.models import Approval, UnknownOutcome
+from reviewapp.approvals import decisions, outcomes, questions, steering
+from reviewapp.approvals.forms import AnswerForm, ArgumentsForm, SteeringForm
+from reviewapp.approvals.models import Approval, Question, UnknownOutcome
+from reviewapp.approvals.quorum import Quorum, reviewers, split_by_turn
 from reviewapp.core.errors import Refusal
 from reviewapp.ledger.models import Kind
 from reviewapp.runs.tags import progress
+from reviewapp.runs.views import find_run
+
+_MOST_LISTED = 200
 
 
 @requires(Role.VIEWER)
 def index(request: MemberRequest) -> HttpResponse:
-    approvals = request.project.approvals.select_related("run").defer("run__search_text")
+    project = request.project
+    yours, others = split_by_turn(request.member)
+    asked = project.questions.select_related("run").defer("run__search_text")
+    decided = project.approvals.select_related("run").defer("run__search_text").exclude(answered_at=None)
     context = {
-        "unknown": request.project.unknown_outcomes.filter(happened=None).select_related("run").order_by("pk"),
-        "waiting": [approval.redacted() for approval in approvals.waiting()[:200]],
-        "decided": [
-            approval.redacted() for approval in approvals.exclude(answered_at=None).order_by("-answered_at")[:10]
-        ],
+        "unknown": project.unknown_outcomes.filter(happened=None).select_related("run").order_by("pk"),
+        "asked": asked.waiting()[:_MOST_LISTED],
+        "yours": [approval.redacted() for approval in yours[:_MOST_LISTED]],
+        "others": [(approval.redacted(), Quorum(approval).wanted) for approval in others[:_MOST_LISTED]],
+        "decided": [approval.redacted() for approval in decided.order_by("-answered_at")[:10]],
     }
     return render(request, "approvals/index.html", context)
 
@@ -43,7 +51,9 @@ def decide(request: MemberRequest, approval_id: int) -> HttpResponse:
     if not (answer.is_valid() and (choice == "deny" or (choice == "approve" and edited.is_valid()))):
         return _card(request, approval, answer, edited, status=400)
     data = answer.cleaned_data
-    ballot = decisions.Ballot(request.member.user, data["digest"], data["reason"], data["events_seen"], answer.seconds)
+    ballot = decisions.Ballot(
+        request.member.user, data["digest"], data["reason"], data["events_seen"], answer.seconds, answer.assessment
+    )
     try:
         if choice == "deny":
             decisions.deny(approval, ballot)
@@ -80,16 +90,65 @@ def settle(request: MemberRequest, outcome_id: int) -> HttpResponse:
     return redirect(unknown)
 
 
+@requires(Role.VIEWER)
+def question(request: MemberRequest, question_id: int) -> HttpResponse:
+    asked = get_object_or_404(request.project.questions, pk=question_id)
+    return _question_page(request, "approvals/asked.html", asked, {"answer": AnswerForm()})
+
+
+@form_target
+@requires(Role.REVIEWER)
+def reply(request: MemberRequest, question_id: int) -> HttpResponse:
+    asked, answer = get_object_or_404(request.project.questions, pk=question_id), AnswerForm(request.POST)
+    if not answer.is_valid():
+        return _question_page(request, "approvals/asked.html", asked, {"answer": answer}, status=400)
+    text, seen = answer.cleaned_data["reason"], answer.cleaned_data["events_seen"]
+    try:
+        questions.answer(asked, request.member.user, text, answer.assessment, seen, answer.seconds)
+    except Refusal as refusal:
+        answer.add_error(None, str(refusal))
+        asked = request.project.questions.get(pk=question_id)
+        return _question_page(request, "approvals/asked.html", asked, {"answer": answer}, status=409)
+    return redirect(asked)
+
+
+@form_target
+@requires(Role.REVIEWER)
+def steer(request: MemberRequest, run_id: int) -> HttpResponse:
+    run, form = find_run(request, run_id), SteeringForm(request.POST)
+    if not form.is_valid():
+        return render(request, "approvals/not_steered.html", {"run": run, "form": form}, status=400)
+    try:
+        steering.steer(
+            run, request.member.user, form.cleaned_data["action"], form.cleaned_data["guidance"], form.assessment
+        )
+    except Refusal as refusal:
+        form.add_error(None, str(refusal))
+        return render(
+            request, "approvals/not_steered.html", {"run": find_run(request, run_id), "form": form}, status=409
+        )
+    return redirect(run)
+
+
 def _card(
     request: MemberRequest, approval: Approval, answer: AnswerForm, arguments: ArgumentsForm, status: int = 200
 ) -> HttpResponse:
-    return _question_page(request, "approvals/card.html", approval, {"answer": answer, "arguments": arguments}, status)
+    quorum, name = Quorum(approval), request.member.user.username
+    context = {
+        "answer": answer,
+        "arguments": arguments,
+        "quorum": quorum,
+        "barred": quorum.bars(name),
+        "obstacle": quorum.obstacle(name),
+        "impossible": quorum.impossible(reviewers(request.project)),
+    }
+    return _question_page(request, "approvals/card.html", approval, context, status)
 
 
 def _question_page(
     request: MemberRequest,
     template: str,
-    question: Approval | UnknownOutcome,
+    question: Approval | Question | UnknownOutcome,
     context: dict[str, object],
     status: int = 200,
 ) -> HttpResponse:
@@ -99,7 +158,12 @@ def _question_page(
     common = {
         "question": question,
         "run": question.run,
-        "next": request.project.approvals.waiting().exclude(call_id=question.call_id).first(),
+        "next": SimpleLazyObject(lambda: _next(request, question.call_id)),
         "undelivered": undelivered.select_related("channel"),
     }
     return render(request, template, common | context, status=status)
+
+
+def _next(request: MemberRequest, after: str) -> Approval | Question | None:
+    yours: list[Approval | Question] = [*request.project.questions.waiting()[:2], *split_by_turn(request.member)[0]]
+    return next((each for each in yours if each.call_id != after), None)

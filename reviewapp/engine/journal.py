@@ -4,9 +4,9 @@ from django.db import transaction
 from django.utils import timezone
 
 from harness.episode import Call
-from harness.events import CallStart, Decision, Event, OutcomeUnknown, Resolution, Ruling, Stop, ToolResult
-from harness.journal import Cancelled, StartRefused
-from reviewapp.approvals import calls, outcomes, requests
+from harness.events import CallStart, Decision, Event, Message, OutcomeUnknown, Resolution, Ruling, Stop, ToolResult
+from harness.journal import Cancelled, StartRefused, Steered
+from reviewapp.approvals import calls, outcomes, questions, requests, steering
 from reviewapp.core.celery import Task, wake
 from reviewapp.core.clock import one_lease_from_now
 from reviewapp.engine import leases
@@ -41,6 +41,15 @@ class StoredJournal:
     def resolution(self, call: Call) -> Resolution | None:
         return outcomes.resolution_of(self.run, call)
 
+    def answer(self, call: Call) -> ToolResult | None:
+        return questions.result_of(self.run, call)
+
+    def guidance(self) -> list[Message]:
+        return [guidance.message for guidance in steering.unheard(self.run)]
+
+    def paused(self) -> bool:
+        return Run.objects.filter(pk=self.run.pk, pause_requested=True).exists()
+
     def cancelled(self) -> bool:
         return Run.objects.filter(pk=self.run.pk, cancel_requested=True).exists()
 
@@ -50,7 +59,7 @@ class StoredJournal:
         run = self.run
         leases.renew(run)
         if for_person and not leases.held(run).filter(woken=True).exists():
-            run.status, run.due_at = Run.Status.WAITING, None
+            run.status, run.due_at = Run.Status.PAUSED if self.paused() else Run.Status.WAITING, None
         else:
             run.status, run.due_at = Run.Status.QUEUED, one_lease_from_now()
             wake(Task.RESUME if for_person else Task.ADVANCE, run.pk)
@@ -72,11 +81,18 @@ class StoredJournal:
     def _follow(self, event: Event, call: Call) -> None:
         match event:
             case Ruling(action="ask"):
-                requests.ask(self.run, call, self.run.episode.tools[call.tool], call.arguments, self._origins[call.id])
+                tool, origins = self.run.episode.tools[call.tool], self._origins[call.id]
+                requests.ask(self.run, call, tool, call.arguments, origins, self.run.started_by)
             case CallStart() if self.cancelled():
                 raise Cancelled
+            case CallStart() if self.paused():
+                raise Steered
             case CallStart() if not requests.may_start(self.run, call):
                 raise StartRefused("These are not the arguments that were approved.")
+            case CallStart() if self.run.version and (builtin := self.run.version.definition.builtin(call.tool)):
+                questions.ask(self.run, call, builtin.deadline)
+            case ToolResult(status="withdrawn") if questions.withdraw(self.run, call):
+                pass
             case OutcomeUnknown():
                 outcomes.ask(self.run, call)
             case ToolResult() if not requests.withdraw(self.run, call):
@@ -86,6 +102,8 @@ class StoredJournal:
         run = self.run
         if stop.reason == "finished" and self.cancelled():
             raise Cancelled
+        if stop.reason == "finished" and (self.paused() or self.guidance()):
+            raise Steered
         run.status = _FINAL_STATUS.get(stop.reason, Run.Status.FAILED)
         run.ended_at, run.due_at = timezone.now(), one_lease_from_now()
         summarise(run)

@@ -7,7 +7,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from reviewapp.alerts import outbox
-from reviewapp.approvals import requests
+from reviewapp.approvals import questions, reminders, requests
 from reviewapp.core.celery import Task, wake
 from reviewapp.core.clock import one_lease_from_now
 from reviewapp.gate import progress
@@ -25,6 +25,8 @@ def sweep() -> None:
     for duty in (
         _hand_on_overdue_runs,
         requests.expire_overdue,
+        questions.expire_overdue,
+        reminders.send_due,
         progress.catch_up_overdue,
         assembly.wake_due,
         outbox.wake_due,

@@ -78,7 +78,7 @@ class Proposal:
         )
         progress.record(ticket, self._ruling)
         if self._ruling.action == "ask":
-            requests.ask(run, ticket.call, asked.tool, asked.arguments, self._origins)
+            requests.ask(run, ticket.call, asked.tool, asked.arguments, self._origins, self._token.owner)
         progress.move_on(ticket)
         return ticket
 

@@ -2,11 +2,13 @@
 
 import secrets
 from collections.abc import Iterator
+from dataclasses import asdict
 from typing import Any, Literal
 
 from django.db import connection
 from django.utils import timezone
 
+from harness.responsibilities import UNASSESSED, Assessment
 from harness.text import clean
 from reviewapp.accounts.models import Project, User
 from reviewapp.ledger import chain
@@ -30,6 +32,7 @@ def record(
     reason: str = "",
     seconds: float | None = None,
     context: dict[str, Any] | None = None,
+    assessment: Assessment = UNASSESSED,
 ) -> Entry:
     """Append a row, in the transaction that makes the change. Take every other lock first: this one is shared by all.
 
@@ -47,6 +50,7 @@ def record(
         "reason": reason,
         "seconds": seconds,
         "context": context or {},
+        **({"intervention": asdict(assessment)} if assessment else {}),
     }
     head, _ = Head.objects.select_for_update().get_or_create(project=project)
     entry = Entry(

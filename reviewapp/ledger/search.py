@@ -16,7 +16,15 @@ from reviewapp.ledger import chain
 from reviewapp.ledger.models import Entry, Kind
 
 ANY_PERSON = "*"
-_KIND_GROUPS = {"approval": "Any approval", "verdict": "Any verdict", "call": "Any call"}
+_KIND_GROUPS = {
+    "approval": "Any approval",
+    "verdict": "Any verdict",
+    "call": "Any call",
+    "run": "Anything done to a run",
+    "incident": "Any incident",
+    "guard": "Any guard",
+    "case": "Any case",
+}
 
 
 def matching(project: Project, selection: chain.Selection) -> QuerySet[Entry]:

@@ -27,12 +27,15 @@ COLUMNS = {
     "subject": 31,
     "hash": 66,
     "format_version": 15,
+    "avoidable": 11,
+    "missing_responsibility": 24,
 }
 """Each column's name and width."""
 
 
 def cells(entry: Entry, zone: ZoneInfo) -> list[Cell]:
     body, context = entry.body, entry.body["context"]
+    said = body.get("intervention", {})
     row: dict[str, Cell] = {
         "number": entry.number,
         "time": entry.time.astimezone(zone),
@@ -43,6 +46,8 @@ def cells(entry: Entry, zone: ZoneInfo) -> list[Cell]:
         "seconds_taken": body["seconds"],
         "hash": entry.hash,
         "format_version": entry.version,
+        "avoidable": {True: "yes", False: "no", None: ""}[said.get("avoidable")],
+        "missing_responsibility": _text(said.get("missing")),
         **{name: _text(body[name]) for name in ("summary", "before", "after", "reason", "subject")},
         **{name: _text(context.get(name)) for name in ("job_version", "tool", "rule", "result")},
     }

@@ -72,7 +72,7 @@ def test_files_saved_on_windows_load_the_same(folder, encoding):
         ("tool: pay, when: to", "tool: crm.delete, when: to", "Write 'crm_delete'"),
         ("tools.py:pay", "tools.py:py", ":7: tools[0]: tools.py has no function 'py'. Did you mean 'pay'?"),
         ("tools.py:pay", "tool.py:pay", "tool.py: No such file or directory."),
-        ("- python:", "- pyton:", "tools[0]: A tool needs 'python', 'http' or 'mcp'"),
+        ("- python:", "- pyton:", "tools[0]: A tool needs 'python', 'http', 'mcp' or 'builtin'"),
         ("python: tools.py:pay", "{name: a, http: 'GET http://{host}/x'}", "The host must be written out"),
         ("python: tools.py:pay", "{name: a, http: 'GET http://shop.test/{id}'}", "The URL uses {id}"),
         ("tool: pay, when: to", "tool: pya, when: to", ":10: policy[1].tool: bank has no tool 'pya'. Did you mean"),

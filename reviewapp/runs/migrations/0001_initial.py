@@ -36,6 +36,7 @@ class Migration(migrations.Migration):
                             ("queued", "Queued"),
                             ("running", "Running"),
                             ("waiting", "Waiting for a person"),
+                            ("paused", "Paused"),
                             ("open", "Call at the gate"),
                             ("finished", "Finished"),
                             ("failed", "Failed"),
@@ -71,6 +72,7 @@ class Migration(migrations.Migration):
                 ("due_at", models.DateTimeField(null=True)),
                 ("woken", models.BooleanField(default=False)),
                 ("cancel_requested", models.BooleanField(default=False)),
+                ("pause_requested", models.BooleanField(default=False)),
                 ("lost_leases", models.PositiveSmallIntegerField(default=0)),
                 (
                     "joined",

@@ -42,6 +42,7 @@ class Run(models.Model):
         QUEUED = "queued"
         RUNNING = "running"
         WAITING = "waiting", "Waiting for a person"
+        PAUSED = "paused"
         OPEN = "open", "Call at the gate"
         FINISHED = "finished"
         FAILED = "failed"
@@ -53,7 +54,7 @@ class Run(models.Model):
         FLAGGED = "flagged"
         UNCHECKED = "unchecked", "Could not check"
 
-    ACTIVE = (Status.QUEUED, Status.RUNNING, Status.WAITING)
+    ACTIVE = (Status.QUEUED, Status.RUNNING, Status.WAITING, Status.PAUSED)
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="runs", db_index=False)
     name = models.CharField(max_length=200)
@@ -96,6 +97,7 @@ class Run(models.Model):
     woken = models.BooleanField(default=False)
     """A person answered since the worker took the run, so the worker must not leave it waiting."""
     cancel_requested = models.BooleanField(default=False)
+    pause_requested = models.BooleanField(default=False)
     lost_leases = models.PositiveSmallIntegerField(default=0)
 
     objects = RunQuerySet.as_manager()
@@ -172,6 +174,10 @@ class Run(models.Model):
     @property
     def changing(self) -> bool:
         return not self.settled or self.status == self.Status.OPEN
+
+    @property
+    def can_steer(self) -> bool:
+        return self.active and not self.cancel_requested
 
     @property
     def can_retry(self) -> bool:

@@ -1,36 +1,16 @@
+from functools import cached_property
+
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
 from harness.episode import Change, changes
-from harness.events import ToolSpec, call_digest
+from harness.events import Terms, ToolSpec, call_digest
 from reviewapp.accounts.models import Project, User
+from reviewapp.approvals.models.questions import AboutCall
 from reviewapp.core.fields import ExactJSONField
 from reviewapp.jobs.models import Version
 from reviewapp.runs.models import Run
-
-
-class Question(models.Model):
-    """Something about one call that only a person can settle."""
-
-    run: Run
-    call_id = models.CharField(max_length=64)
-    tool = models.CharField(max_length=200)
-    arguments = ExactJSONField()
-    asked_at = models.DateTimeField(default=timezone.now)
-    answered_at = models.DateTimeField(null=True)
-    reason = models.TextField(blank=True)
-
-    class Meta:
-        abstract = True
-
-    @property
-    def subject(self) -> str:
-        return f"call:{self.call_id}"
-
-    @property
-    def request_text(self) -> str:
-        return self.run.episode.request_before(self.call_id)
 
 
 class ApprovalQuerySet(models.QuerySet["Approval"]):
@@ -39,8 +19,12 @@ class ApprovalQuerySet(models.QuerySet["Approval"]):
         pending = self.filter(status=Approval.Status.PENDING, deadline__gt=timezone.now())
         return pending.exclude(run__cancel_requested=True).order_by("deadline", "pk")
 
+    def with_people(self) -> "ApprovalQuerySet":
+        """For lists that say who has approved, and who may."""
+        return self.select_related("run", "starter").defer("run__search_text").prefetch_related("requirements", "votes")
 
-class Approval(Question):
+
+class Approval(AboutCall):
     """A call that may not run until people agree. `arguments` are the ones on offer now, after any edit."""
 
     class Status(models.TextChoices):
@@ -60,7 +44,10 @@ class Approval(Question):
     """Where each proposed id and address came from."""
     rule = models.TextField()
     approvers = models.PositiveSmallIntegerField(default=1)
+    starter = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    """Who started the run. For an outside agent, the owner of the token that asked."""
     deadline = models.DateTimeField()
+    reason = models.TextField(blank=True)
     status = models.CharField(max_length=16, choices=Status, default=Status.PENDING)
     round = models.PositiveSmallIntegerField(default=1)
     """Each edit begins a new round, and only the votes of the current one count."""
@@ -108,8 +95,8 @@ class Approval(Question):
     @property
     def voters(self) -> list[str]:
         """Who approved this round, or who denied the call."""
-        votes = self.votes.filter(round=self.round, approves=self.status != self.Status.DENIED)
-        return list(votes.order_by("pk").values_list("user__username", flat=True))
+        counting = (self.round, self.status != self.Status.DENIED)
+        return [vote.user.username for vote in self.votes.all() if (vote.round, vote.approves) == counting]
 
     @property
     def closed_because(self) -> str | None:
@@ -124,6 +111,37 @@ class Approval(Question):
         return None
 
 
+class Requirement(models.Model):
+    """One rule's terms for one approval. An edit can add more, and never takes one away."""
+
+    approval = models.ForeignKey(Approval, models.CASCADE, related_name="requirements")
+    content = ExactJSONField()
+    remind_at = models.DateTimeField(null=True)
+    """Empty once the reminder has gone."""
+    backup_at = models.DateTimeField(null=True)
+    """Empty once the backup has been called in."""
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.terms.rule
+
+    @cached_property
+    def terms(self) -> Terms:
+        return Terms.model_validate(self.content)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Who may approve now, if the rule names anyone."""
+        return self.terms.by if self.backup_at else self.terms.by + self.terms.backup
+
+
+class VoteManager(models.Manager["Vote"]):
+    def get_queryset(self) -> models.QuerySet["Vote"]:
+        return super().get_queryset().select_related("user").order_by("pk")
+
+
 class Vote(models.Model):
     approval = models.ForeignKey(Approval, models.CASCADE, related_name="votes")
     user = models.ForeignKey(User, models.PROTECT, related_name="+")
@@ -131,27 +149,10 @@ class Vote(models.Model):
     approves = models.BooleanField()
     created_at = models.DateTimeField(default=timezone.now)
 
+    objects = VoteManager()
+
     class Meta:
         constraints = [models.UniqueConstraint(fields=["approval", "round", "user", "approves"], name="one_vote_each")]
 
     def __str__(self) -> str:
         return f"Vote of {self.user}"
-
-
-class UnknownOutcome(Question):
-    """A side effect that started and left no result. It waits without a deadline, since guessing is never safe."""
-
-    project = models.ForeignKey(Project, models.CASCADE, related_name="unknown_outcomes")
-    run = models.ForeignKey(Run, models.CASCADE, related_name="unknown_outcomes")
-    cause = models.TextField()
-    happened = models.BooleanField(null=True)
-    answered_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["project", "call_id"], name="one_unknown_outcome_a_call")]
-
-    def __str__(self) -> str:
-        return f"Outcome of {self.tool}"
-
-    def get_absolute_url(self) -> str:
-        return reverse("approvals:outcome", args=[self.project.slug, self.pk])
