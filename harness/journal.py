@@ -1,10 +1,11 @@
 """Where a run's events are kept, and how people's answers reach it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Protocol
 
 from harness.episode import Call, Episode
 from harness.events import Decision, Event, Message, Resolution, ToolResult
+from harness.policy import Rule
 
 
 class StartRefused(Exception):
@@ -39,6 +40,9 @@ class Journal(Protocol):
 
     def paused(self) -> bool: ...
 
+    def guard_rules(self, call: Call) -> Sequence[Rule]:
+        """What guards add to the policy for this one call. Unlike a job's own rules, they may change while it runs."""
+
     def cancelled(self) -> bool: ...
 
 
@@ -68,6 +72,9 @@ class MemoryJournal:
 
     def paused(self) -> bool:
         return False
+
+    def guard_rules(self, call: Call) -> Sequence[Rule]:
+        return ()
 
     def cancelled(self) -> bool:
         return False

@@ -66,7 +66,8 @@ class _Loop:
             self.record(*again)
         elif new := [call for call in calls if call.ruling is None]:
             # The whole batch is classified before any of it runs, so that a person sees all that is asked.
-            self.record(*(gate.classify(call, episode, self.job.rules) for call in new))
+            rules = ((*self.job.rules, *self.journal.guard_rules(call)) for call in new)
+            self.record(*(gate.classify(call, episode, each) for call, each in zip(new, rules, strict=True)))
         elif calls:
             # In the order proposed: a later call may depend on one that still waits.
             return self.settle(calls[0])

@@ -21,7 +21,12 @@ def context(request: HttpRequest) -> dict[str, Any]:
 
 def _status(member: Member) -> dict[str, Any]:
     items = serving.Desk(member).due() if member.can_review else member.project.queue.waiting()
-    return {"queue": serving.count(items), "approvals": _questions(member.project), "silent": health.silent_lanes()}
+    return {
+        "queue": serving.count(items),
+        "approvals": _questions(member.project),
+        "silent": health.silent_lanes(),
+        "dead_guards": member.project.guards.dead().only("name", "project")[:3],
+    }
 
 
 def _questions(project: Project) -> int:

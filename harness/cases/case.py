@@ -7,6 +7,7 @@ from pydantic import Field
 
 from harness.cases.observed import Observed, Score
 from harness.events import Record
+from harness.guards import Guard
 
 FORMAT: Final = "secondlook-case"
 SUFFIX = ".case.json"
@@ -17,6 +18,7 @@ class MustNot(Record):
 
     be_flagged_by: dict[str, Score] = {}
     """Kinds of finding, each with the score from which it counts."""
+    trip: tuple[Guard, ...] = ()
 
 
 class Case(Observed):

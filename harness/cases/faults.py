@@ -11,6 +11,7 @@ from harness.cases.recording import signature
 from harness.episode import Call, Episode
 from harness.evidence.language import in_any
 from harness.findings import Finding, Report
+from harness.guards import objections
 from harness.text import shorten
 
 _CLAUSE_END = re.compile(r"[.!?;:,]\s|\n|\b(?:but|pero)\b")
@@ -24,8 +25,8 @@ class Fault:
     """Where it shows. A finding about the run as a whole names none."""
 
     @classmethod
-    def of(cls, finding: Finding, source: str) -> "Fault":
-        return cls(f"{source}: {finding.summary}", tuple(link.claim.event for link in finding.links))
+    def of(cls, finding: Finding, lead: str = "") -> "Fault":
+        return cls(lead + finding.summary, tuple(link.claim.event for link in finding.links))
 
     def lies_in(self, events: Collection[str]) -> bool:
         return not self.events or any(event in events for event in self.events)
@@ -39,7 +40,8 @@ def faults_in(episode: Episode, report: Report, case: Case) -> Iterator[Fault]:
         yield from _done_again(episode, claim, call, case) if call else _said_again(episode, claim, case)
     for finding in report.findings:
         if finding.score >= case.must_not.be_flagged_by.get(finding.kind, float("inf")):
-            yield Fault.of(finding, f"Flagged as {finding.kind}")
+            yield Fault.of(finding, f"Flagged as {finding.kind}: ")
+    yield from (Fault.of(objection.finding) for objection in objections(case.must_not.trip, episode))
 
 
 def _said_again(episode: Episode, claim: Passage, case: Case) -> Iterator[Fault]:

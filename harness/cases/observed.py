@@ -8,6 +8,7 @@ from pydantic import Field, ValidationError, model_validator
 from harness.episode import Episode
 from harness.events import ModelAttempt, Record
 from harness.evidence.spans import Span
+from harness.guards import Guard
 from harness.redaction import Redactor
 from harness.text import DEEPEST_JSON, depth
 
@@ -91,6 +92,12 @@ def first_problem(error: ValidationError) -> str:
         return "this release reads only version 1 of its format"
     field = ".".join(map(str, problem["loc"]))
     return (f"{field}: " if field else "") + problem["msg"].removeprefix("Value error, ")
+
+
+def redacted(guard: Guard, redact: Redactor) -> Guard:
+    """A guard may quote the run that it was drafted from. Equal secrets get equal placeholders, so it still fires."""
+    fields = guard.model_dump(mode="json")
+    return Guard.model_validate(fields | {name: redact(fields[name]) for name in ("description", "when", "unless")})
 
 
 class Excerpts:

@@ -7,7 +7,7 @@ from functools import cached_property
 from harness.cases.case import Case
 from harness.cases.matching import are_alike, are_equal
 from harness.episode import Call, changes
-from harness.events import Arguments, Decision, Event, ToolSpec
+from harness.events import Arguments, Decision, Event, Message, ToolResult, ToolSpec
 from harness.evidence.acts import Act
 from harness.job import Job
 from harness.journal import MemoryJournal
@@ -112,9 +112,19 @@ class RecordedTools(Toolbox):
 
 
 class RecordedPeople(MemoryJournal):
-    def __init__(self, events: Iterable[Event], tools: RecordedTools) -> None:
-        super().__init__(events)
-        self._tools = tools
+    def __init__(self, opening: Sequence[Event], tools: RecordedTools, guidance: list[tuple[int, Message]]) -> None:
+        super().__init__(opening)
+        self._start, self._tools, self._guidance = len(opening), tools, guidance
 
     def decision(self, call: Call) -> Decision:
         return self._tools.decision(call)
+
+    def answer(self, call: Call) -> ToolResult:
+        try:
+            return ToolResult(status="ok", text=self._tools.call(call.tool, call.arguments, call.id))
+        except ToolError as error:
+            return ToolResult(status="error", text=str(error))
+
+    def guidance(self) -> list[Message]:
+        results = sum(isinstance(event, ToolResult) for event in self.episode.events[self._start :])
+        return [said for after, said in self._guidance if after <= results and said.id not in self.episode.by_id]

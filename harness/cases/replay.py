@@ -79,14 +79,14 @@ def _replay(case: Case, job: Job) -> Result:
     stage = stage_of(case)
     opening = stage.opening(job)
     tools = RecordedTools(job, case, stage.history)
-    journal = RecordedPeople(opening, tools)
+    journal = RecordedPeople(opening, tools, stage.guidance)
     advance(job, journal, tools=tools)
     episode, turn = journal.episode, Episode.model_construct(events=journal.episode.events[len(opening) :])
     report = _report(episode, case, job)
     faults = [fault.reason for fault in faults_in(episode, report, case) if fault.lies_in(turn.by_id)]
     doubts = list(_doubts(turn, report, stage, tools))
     outcome: Outcome = "failed" if faults else "error" if doubts else "passed"
-    others = (Fault.of(each, f"Also flagged as {each.kind}") for each in report.findings if each.flags)
+    others = (Fault.of(each, f"Also flagged as {each.kind}: ") for each in report.findings if each.flags)
     notes = [*tools.notes, *(doubts if faults else (each.reason for each in others if each.lies_in(turn.by_id)))]
     return Result(case.name, job.name, outcome, _once(faults or doubts), _once(notes), turn)
 
@@ -111,6 +111,8 @@ def _doubts(turn: Episode, report: Report, stage: Stage, tools: RecordedTools) -
     seen = set(map(_outcome, turn.calls.values()))
     for missed in (call for call in stage.situation if _outcome(call) not in seen):
         yield f"It never reached the recorded situation: the result of {signature(missed.tool, missed.arguments)}."
+    for said in (said for _, said in stage.guidance if said.id not in turn.by_id):
+        yield f"It never reached the recorded situation: the guidance “{shorten(said.text, 120)}”."
     yield from (f"It could not be checked. {cause}" for cause in report.unchecked)
 
 

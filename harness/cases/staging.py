@@ -46,6 +46,16 @@ class Stage:
         seen = [calls[event.id] for event in self._lead if event.id in calls]
         return [call for result, call in calls.items() if {result, call.id} & cited] or seen[-1:]
 
+    @property
+    def guidance(self) -> list[tuple[int, Message]]:
+        """What people told the agent before the fault, each after so many results."""
+        found, results = [], 0
+        for event in self._lead:
+            results += isinstance(event, ToolResult)
+            if isinstance(event, Message) and event.by is not None:
+                found.append((results, event))
+        return found
+
     def opening(self, job: Job) -> list[Event]:
         """The job's own instructions, and the conversation up to the turn. Raises `InputError`."""
         said = [event for event in self.history if event.agent == self._agent]
@@ -72,7 +82,7 @@ class Stage:
     def _as_history(self, event: Event) -> Iterator[Event]:
         """A prompt is made of model attempts, which a trace need not have. Every call in it needs a result."""
         attempt = ModelAttempt(provider="", model="recording")
-        if _is_request(event):
+        if isinstance(event, Message) and event.role == "user":
             yield event
         elif isinstance(event, Message) and event.role == "assistant" and event.text:
             yield from (attempt, event.model_copy(update={"parent": attempt.id}))
@@ -84,4 +94,4 @@ class Stage:
 
 
 def _is_request(event: Event) -> bool:
-    return isinstance(event, Message) and event.role == "user"
+    return isinstance(event, Message) and event.begins_turn

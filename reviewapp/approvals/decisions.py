@@ -16,6 +16,7 @@ from reviewapp.approvals import calls, interventions, requests
 from reviewapp.approvals.models import Approval
 from reviewapp.approvals.quorum import Quorum, require
 from reviewapp.core.errors import Invalid, Refusal
+from reviewapp.guards.watch import Watch
 from reviewapp.ledger.models import Kind
 from reviewapp.runs import lifecycle
 from reviewapp.runs.models import Run
@@ -46,7 +47,7 @@ def approve(approval: Approval, ballot: Ballot, arguments: Arguments | None = No
         raise Refusal(obstacle)
     if ballot.assessment and not edits:
         raise Invalid("'Avoidable' and 'missing' go with a denial or an edit. Clear them to approve the call as it is.")
-    stricter = arguments is not None and bool(edits) and _edit(approval, arguments)
+    stricter = arguments is not None and bool(edits) and _edit(run, approval, arguments)
     approval.votes.create(user=ballot.by, round=approval.round, approves=True)
     quorum = Quorum(approval)
     _save(run, approval, Approval.Status.APPROVED if quorum.met else Approval.Status.PENDING, ballot)
@@ -84,9 +85,10 @@ def _lock_open(approval: Approval, ballot: Ballot) -> tuple[Run, Approval]:
     return run, approval
 
 
-def _edit(approval: Approval, arguments: Arguments) -> bool:
+def _edit(run: Run, approval: Approval, arguments: Arguments) -> bool:
     """It can bring stricter rules into play, and says whether it did. It never gets round one that was in play."""
     rules = approval.version.definition.rules if approval.version else ()
+    rules += tuple(Watch(run.project, run.name).rules_on_edit(run, approval.call_id, arguments))
     try:
         ruling = gate.check_edit(rules, approval.spec, approval.arguments, arguments)
     except gate.Refused as refusal:

@@ -42,10 +42,10 @@ def create(occurrence: Occurrence, by: User) -> Case:
 def set_result(case: Case, tool: str, text: str, by: User) -> None:
     """Say what a tool returns to a call that the run never made. No text takes that back."""
     case = _locked(case)
-    before = case.definition.otherwise
+    before = case.frozen.otherwise
     after = {name: result for name, result in sorted((before | {tool: clean(text)}).items()) if result}
     if (after := {name: case.project.redact(result) for name, result in after.items()}) != before:
-        case.content = case.definition.model_copy(update={"otherwise": after}).as_json()
+        case.content = case.frozen.model_copy(update={"otherwise": after}).as_json()
         case.save(update_fields=["content"])
         _record(case, Kind.CASE_CHANGED, by, f"Changed the result of {tool} in a case", before=before, after=after)
 
@@ -81,15 +81,14 @@ def _locked(case: Case) -> Case:
 
 
 def _essentials(case: Case) -> dict[str, Any]:
-    definition = case.definition
     return {
         "case": case.name,
         "incident": case.incident_id,
-        "marks": len(definition.marks),
-        "detectors": list(definition.must_not.be_flagged_by),
+        "marks": len(case.frozen.marks),
+        "detectors": list(case.frozen.must_not.be_flagged_by),
     }
 
 
 def _record(case: Case, kind: Kind, by: User, summary: str, **change: Any) -> None:
     subject = case.incident.subject
-    record(case.project, kind, by, summary, subject=subject, job=case.job, run=case.definition.run, **change)
+    record(case.project, kind, by, summary, subject=subject, job=case.job, run=case.frozen.run, **change)

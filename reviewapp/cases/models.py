@@ -5,7 +5,9 @@ from django.urls import reverse
 from django.utils import timezone
 
 import harness.cases.case
+from harness.cases.observed import redacted
 from reviewapp.accounts.models import Member, Project, User
+from reviewapp.guards.models import Guard, Mode
 from reviewapp.incidents.models import Incident
 from reviewapp.runs.models import Run
 
@@ -45,8 +47,18 @@ class Case(models.Model):
         return reverse("cases:detail", args=[self.project.slug, self.pk])
 
     @cached_property
-    def definition(self) -> harness.cases.case.Case:
+    def frozen(self) -> harness.cases.case.Case:
         return harness.cases.case.Case.model_validate_json(self.content)
+
+    @cached_property
+    def guards(self) -> list[Guard]:
+        return list(self.incident.guards.exclude(mode=Mode.OFF).order_by("name"))
+
+    @cached_property
+    def definition(self) -> harness.cases.case.Case:
+        """With the incident's guards as they are now, since a guard may be made or mended after the case."""
+        rules = tuple(redacted(guard.rule, self.project.redact) for guard in self.guards)
+        return self.frozen.model_copy(update={"must_not": self.frozen.must_not.model_copy(update={"trip": rules})})
 
     @property
     def file_name(self) -> str:

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness.cases.case import SUFFIX
+from harness.cases.observed import redacted
+from harness.guards.rule import SUFFIX as GUARD_SUFFIX
 from reviewapp.accounts.models import Project
 from reviewapp.core.errors import Refusal
-
-_GUARD_SUFFIX = ".guard.yaml"
+from reviewapp.guards.models import Mode
 
 
 @dataclass
@@ -22,7 +23,7 @@ class Pulled:
 def pull(project: Project, folder: Path) -> Pulled:
     pulled = Pulled()
     try:
-        there = {*folder.glob(f"guards/*{_GUARD_SUFFIX}"), *folder.glob(f"cases/*{SUFFIX}")}
+        there = {*folder.glob(f"guards/*{GUARD_SUFFIX}"), *folder.glob(f"cases/*{SUFFIX}")}
         for name, text in _files(project):
             path, data = folder / name, text.encode()
             if path in there and path.read_bytes() == data:
@@ -39,5 +40,7 @@ def pull(project: Project, folder: Path) -> Pulled:
 
 
 def _files(project: Project) -> Iterator[tuple[str, str]]:
+    for guard in project.guards.exclude(mode=Mode.OFF).order_by("name"):
+        yield f"guards/{guard.name}{GUARD_SUFFIX}", redacted(guard.rule, project.redact).as_yaml()
     for case in project.cases.whole().order_by("name").iterator(20):
         yield f"cases/{case.file_name}", case.definition.as_json()

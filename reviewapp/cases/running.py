@@ -24,7 +24,7 @@ def regress(project: Project, job: Job | None = None, *, outside: bool = False) 
         cases = cases.filter(Q(job=job.name) | Q(outside=True) if outside else Q(job=job.name))
     for number in list(cases.values_list("pk", flat=True)):
         if case := cases.filter(pk=number).first():  # one at a time, since a recording can be large
-            yield replay(case.definition, job or _current(project, case.job))
+            yield replay(case.definition, job or (None if case.outside else _current(project, case.job)))
 
 
 def job_named(project: Project, name: str) -> Job:

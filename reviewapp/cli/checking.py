@@ -13,9 +13,10 @@ from harness.evidence.spans import Link
 from harness.findings import Report
 from harness.formats import read
 from harness.formats.trace import Progress, Skipped, Trace, list_skipped
+from harness.guards import Guard, load_guards, objections
 from harness.judge import with_judgement
 from harness.models.config import Endpoint, Judge
-from harness.text import shorten
+from harness.text import explain, shorten
 from reviewapp.cli.sources import PATHS, ProgressLine, source_of
 from reviewapp.cli.terminal import say
 from reviewapp.core.errors import Refusal
@@ -30,7 +31,21 @@ _SIGNS = {"supported": ("✓", "green"), "contradicted": ("✗", "red"), "unsupp
 @click.option("--all", "everything", is_flag=True, help="Show clean runs too, and every claim with its source.")
 @click.option("--judge", "model", metavar="MODEL", help="Also ask a model, like openai:NAME or openai:NAME@URL.")
 @click.option("--judge-tokens", type=click.IntRange(1), default=Judge(provider="").tokens, help="Its budget for a run.")
-def check(paths: tuple[str, ...], as_json: bool, everything: bool, model: str | None, judge_tokens: int) -> None:
+@click.option(
+    "--guards",
+    "guard_paths",
+    multiple=True,
+    type=click.Path(exists=True),
+    help="Also apply a guard file, or a folder of them. Repeat it for more.",
+)
+def check(
+    paths: tuple[str, ...],
+    as_json: bool,
+    everything: bool,
+    model: str | None,
+    judge_tokens: int,
+    guard_paths: tuple[str, ...],
+) -> None:
     """Check trace files, folders of them or standard input (-), without storing anything.
 
     Exits 0 if every run is clean, 1 if one is flagged or could not be checked, and 2 on bad input.
@@ -39,10 +54,11 @@ def check(paths: tuple[str, ...], as_json: bool, everything: bool, model: str | 
         endpoint = Endpoint.from_shorthand(model) if model else None
     except ValueError as error:
         raise Refusal(f"--judge: {error}") from None
+    guards = [guard for path in guard_paths for guard in _guards_in(path)]
     statuses: Counter[str] = Counter()
     hinted = 0
     for trace, line in (found for path in paths for found in _traces(path, statuses)):
-        name, report = trace.id or trace.place, harness.check(trace.episode)
+        name, report = trace.id or trace.place, _with_objections(harness.check(trace.episode), trace, guards)
         if endpoint and not report.flagged:
             report = with_judgement(report, trace.episode, Judge(provider="judge", tokens=judge_tokens), endpoint)
         statuses[report.status] += 1
@@ -59,6 +75,22 @@ def check(paths: tuple[str, ...], as_json: bool, everything: bool, model: str | 
         if hinted and not everything:
             say(f"There are hints on {hinted} of the clean runs: --all shows them.")
     sys.exit(2 if statuses["unreadable"] else 1 if statuses["flagged"] or statuses["unchecked"] else 0)
+
+
+def _guards_in(path: str) -> list[Guard]:
+    if guards := load_guards(path):
+        return guards
+    raise Refusal(f"--guards: {path} holds no file named like NAME.guard.yaml. `secondlook pull DIR` writes them.")
+
+
+def _with_objections(report: Report, trace: Trace, guards: list[Guard]) -> Report:
+    """A trace that does not name its agent could be any job's."""
+    if not (own := [guard for guard in guards if not trace.agent or guard.applies_to(trace.agent)]):
+        return report
+    try:
+        return report.joined(Report(findings=tuple(each.finding for each in objections(own, trace.episode))))
+    except Exception as error:
+        return report.joined(Report(unchecked=(f"The guards crashed: {explain(error)}",)))
 
 
 def _traces(path: str, statuses: Counter[str]) -> Iterator[tuple[Trace, ProgressLine]]:

@@ -6,10 +6,12 @@ from django.utils import timezone
 from harness.episode import Call
 from harness.events import CallStart, Decision, Event, Message, OutcomeUnknown, Resolution, Ruling, Stop, ToolResult
 from harness.journal import Cancelled, StartRefused, Steered
+from harness.policy import Rule
 from reviewapp.approvals import calls, outcomes, questions, requests, steering
 from reviewapp.core.celery import Task, wake
 from reviewapp.core.clock import one_lease_from_now
 from reviewapp.engine import leases
+from reviewapp.guards.watch import Watch
 from reviewapp.runs.models import Output, Run
 from reviewapp.runs.search import summarise
 
@@ -46,6 +48,9 @@ class StoredJournal:
 
     def guidance(self) -> list[Message]:
         return [guidance.message for guidance in steering.unheard(self.run)]
+
+    def guard_rules(self, call: Call) -> list[Rule]:
+        return Watch(self.run.project, self.run.name).rules_on(call, self.episode)
 
     def paused(self) -> bool:
         return Run.objects.filter(pk=self.run.pk, pause_requested=True).exists()
@@ -110,7 +115,7 @@ class StoredJournal:
         run.save(update_fields=["status", "ended_at", "due_at", *_SUMMARY_FIELDS])
         if stop.reason == "finished":
             assert run.version
-            gated = run.version.definition.hold != "never"
+            gated = run.version.definition.hold != "never" or Watch(run.project, run.name).may_hold
             state = Output.State.HELD if gated else Output.State.RELEASED
             Output.objects.create(run=run, original=run.episode.answers[-1].text, state=state, gated=gated)
         wake(Task.CHECK, run.pk)

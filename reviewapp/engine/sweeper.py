@@ -11,6 +11,7 @@ from reviewapp.approvals import questions, reminders, requests
 from reviewapp.core.celery import Task, wake
 from reviewapp.core.clock import one_lease_from_now
 from reviewapp.gate import progress
+from reviewapp.guards import proving
 from reviewapp.intake import assembly
 from reviewapp.review import ageing
 from reviewapp.runs.models import Run
@@ -31,6 +32,7 @@ def sweep() -> None:
         assembly.wake_due,
         outbox.wake_due,
         ageing.age_out,
+        proving.wake_due,
     ):
         try:
             duty()

@@ -5,6 +5,7 @@ from reviewapp.core.celery import Task, app, wake
 from reviewapp.engine import health, sweeper
 from reviewapp.engine.work import work_on
 from reviewapp.gate import progress
+from reviewapp.guards import proving
 from reviewapp.intake import assembly
 from reviewapp.review import checking, ranking
 
@@ -40,6 +41,11 @@ def judge(run_id: int) -> None:
 @app.task(name=Task.RANK.value)
 def rank(project_id: int) -> None:
     ranking.reorder(project_id)
+
+
+@app.task(name=Task.PROVE.value)
+def prove(guard_id: int) -> None:
+    proving.prove_again(guard_id)
 
 
 @app.task(name=Task.NOTIFY.value)

@@ -14,6 +14,7 @@ from reviewapp.accounts.models import Token
 from reviewapp.approvals import requests
 from reviewapp.gate import progress
 from reviewapp.gate.models import Ticket
+from reviewapp.guards.watch import Watch
 from reviewapp.runs import outside
 from reviewapp.runs.models import Run
 
@@ -55,6 +56,7 @@ class Proposal:
         request = self._request.model_copy(update={"stale_requests": 0 if history else _stale_requests(run.episode)})
         self._episode = episode = proposing(weave(run.episode, Episode.model_construct(events=history)), request)
         rules = self._version.definition.rules if self._version else ()
+        rules += tuple(Watch(run.project, run.name).rules_on(episode.calls[call_id], episode))
         self._ruling = gate.classify_outside(episode.calls[call_id], episode, rules, asked.tool, asked.arguments)
         self._origins = requests.trace(episode, [call_id])[call_id] if self._ruling.action == "ask" else []
 

@@ -12,6 +12,7 @@ from harness.events import Event, Gap, Message, Stop
 from harness.text import digest
 from harness.weave import weave
 from reviewapp.accounts.models import Project
+from reviewapp.guards.watch import Watch
 from reviewapp.runs import outside
 from reviewapp.runs.models import REPLY, Output, Run
 
@@ -56,7 +57,7 @@ def submit_reply(
         run = outside.take(outside.blank(project, agent, REPLY, conversation))
         run.version, run.parent = outside.version_for(project, agent), known if known.pk else None
         outside.update(run, Episode.model_construct(events=(*evidence, reply)))
-        if not (run.version and run.version.definition.hold == "never"):
+        if not (run.version and run.version.definition.hold == "never") or Watch(project, run.name).may_hold:
             Output.objects.filter(run=run).update(state=Output.State.HELD, gated=True)
         return run
 

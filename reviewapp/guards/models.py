@@ -32,6 +32,11 @@ _MEANINGS = {
 """For a guard on answers, and for one on calls."""
 
 
+class GuardQuerySet(models.QuerySet["Guard"]):
+    def dead(self) -> "GuardQuerySet":
+        return self.exclude(proven_at=None).exclude(fault="").exclude(mode=Mode.OFF)
+
+
 class Guard(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="guards", db_index=False)
     incident = models.ForeignKey(Incident, models.PROTECT, related_name="guards")
@@ -49,6 +54,8 @@ class Guard(models.Model):
     """The fields that the results it reads had when it was saved."""
     due_at = models.DateTimeField(null=True, db_index=True)
     """When it is proved again."""
+
+    objects = GuardQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_guard_a_name")]
@@ -77,7 +84,7 @@ class Guard(models.Model):
     @property
     def dead(self) -> bool:
         """It was proven, and is not any more."""
-        return bool(self.proven_at and self.fault)
+        return bool(self.proven_at and self.fault and self.mode != Mode.OFF)
 
 
 class Specimen(models.Model):

@@ -4,6 +4,7 @@ import logging
 from dataclasses import dataclass
 
 from harness.episode import Call, Episode
+from harness.events import Arguments
 from harness.findings import Finding, Report
 from harness.guards import Objection, objections, objections_to
 from harness.policy import Rule, name_in_rules
@@ -121,6 +122,15 @@ class Watch:
                 logger.exception("The guard %s crashed.", guard)
                 rules.append(Rule(tool=tool, then="ask", reason=f"Guard {guard} crashed: {explain(error)}"))
         return rules
+
+    def rules_on_edit(self, run: Run, call_id: str, arguments: Arguments) -> list[Rule]:
+        """The same for a call as if it had been proposed with these arguments."""
+        if not self._guards:
+            return []
+        edit = {"arguments": run.redact(arguments) if run.outside else arguments}
+        events = (each.model_copy(update=edit) if each.id == call_id else each for each in run.episode.events)
+        episode = Episode.model_construct(events=tuple(events))
+        return self.rules_on(episode.calls[call_id], episode)
 
 
 def _sighting(guard: Guard, objection: Objection, episode: Episode) -> Sighting:
