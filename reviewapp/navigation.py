@@ -30,7 +30,8 @@ def _status(member: Member) -> dict[str, Any]:
 
 
 def _questions(project: Project) -> int:
-    return project.approvals.waiting().count() + project.unknown_outcomes.filter(happened=None).count()
+    waiting = project.approvals.waiting(), project.questions.waiting(), project.unknown_outcomes.filter(happened=None)
+    return sum(each.count() for each in waiting)
 
 
 @requires(Role.VIEWER)

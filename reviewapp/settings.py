@@ -91,7 +91,7 @@ TEMPLATES = [
             "builtins": ["django.templatetags.static", "reviewapp.core.filters"],
             "libraries": {
                 app: f"reviewapp.{app}.tags"
-                for app in ("runs", "incidents", "guards", "review", "observations", "reports")
+                for app in ("runs", "incidents", "guards", "approvals", "review", "observations", "reports")
             },
             "context_processors": [
                 "django.template.context_processors.request",

@@ -17,7 +17,7 @@ from ninja.security import HttpBearer
 from harness.text import DEEPEST_JSON, clean, depth, suggest
 from reviewapp.accounts import tokens
 from reviewapp.accounts.models import Role, Token
-from reviewapp.core.errors import Invalid, Refusal
+from reviewapp.core.errors import Invalid, Refusal, TooMany
 from reviewapp.core.limits import TOO_LARGE
 
 logger = logging.getLogger(__name__)
@@ -131,15 +131,19 @@ def _answer(request: HttpRequest, fault: Any) -> HttpResponse:
             return error(400, "unreadable", f"The body is not usable JSON: {fault.__cause__ or fault}")
         case ValidationError():
             return error(422, "invalid", "; ".join(map(_describe, fault.errors)))
-        case Invalid():
-            return error(422, "invalid", str(fault))
         case Refusal():
-            return error(409, "conflict", str(fault))
+            return _refused(fault)
         case OperationalError() | InterfaceError():
             logger.warning("%s: the database is not available: %s", request.path, fault)
             return error(503, "unavailable", "The database is not available. Try again.", **{"Retry-After": "2"})
     logger.error("%s failed.", request.path, exc_info=fault)
     return error(500, "crashed", "The server failed. Its log has the cause.")
+
+
+def _refused(refusal: Refusal) -> HttpResponse:
+    if isinstance(refusal, TooMany):
+        return error(429, "too_many", str(refusal), **{"Retry-After": refusal.retry_after})
+    return error(422, "invalid", str(refusal)) if isinstance(refusal, Invalid) else error(409, "conflict", str(refusal))
 
 
 def _describe(fault: dict[str, Any]) -> str:

@@ -17,6 +17,7 @@ from reviewapp.core import links
 from reviewapp.core.waiting import wait_while
 from reviewapp.gate import telling
 from reviewapp.intake import models as intake
+from reviewapp.reports.links import link_for
 from reviewapp.review import checking
 from reviewapp.runs import lifecycle, search
 from reviewapp.runs.models import REPLY, Output, Run
@@ -30,6 +31,9 @@ class OutputOut(Schema):
         description="Null unless the output is released. Redacted, except in answer to POST /replies."
     )
     corrected: bool
+    report_url: str | None = Field(
+        description="Where the user can say that it looks wrong. Null unless it is released."
+    )
 
 
 class FindingOut(Schema):
@@ -74,7 +78,10 @@ class RunOut(Schema):
             risk=run.risk,
             findings=[] if hidden else list(map(FindingOut.from_orm, findings)),
             unchecked=run.unchecked,
-            output=output and OutputOut(state=output.state, text=output.deliverable, corrected=bool(output.correction)),
+            output=output
+            and OutputOut(
+                state=output.state, text=output.deliverable, corrected=bool(output.correction), report_url=link_for(run)
+            ),
             created_at=run.created_at,
             ended_at=run.ended_at,
             url=links.public(run.get_absolute_url()),

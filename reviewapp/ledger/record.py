@@ -14,8 +14,8 @@ from reviewapp.accounts.models import Project, User
 from reviewapp.ledger import chain
 from reviewapp.ledger.models import Entry, Head, Kind
 
-Actor = User | Literal["system", "operator"]
-"""The operator is whoever runs a command on the server."""
+Actor = User | Literal["system", "operator", "end_user"]
+"""The operator is whoever runs a command on the server. An end user has no account."""
 
 
 def record(

@@ -1,4 +1,6 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from reviewapp.reports import views
 
 app_name = "reports"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [path("report/<str:token>", views.form, name="form")]

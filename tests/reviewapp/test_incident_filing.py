@@ -129,7 +129,9 @@ def test_an_incident_that_was_worked_on_outlives_its_run(project, ana, work):
     if work == "edit":
         ana.send(ana.form(f"incidents/{incident.pk}/edit/", "incident"), failure_class="C", mast=[])
     else:
-        incident.guards.create(project=project, name="no-false-refunds")
+        incident.guards.create(
+            project=project, name="no-false-refunds", content={"name": "g", "call": "refund"}, created_by=ana.user
+        )
     judge(ana, run, "undone")
     assert runs_by_incident(project) == [[]]
 

@@ -126,7 +126,9 @@ def test_merging_moves_runs_and_keeps_what_was_written(project, ana, incident):
     judge(ana, *stored(project, refund("A-2")), "failure")
     other = project.incidents.latest("pk")
     ana.send(editor(ana, incident), trigger="A strike")
-    other.guards.create(project=project, name="no-false-refunds")
+    other.guards.create(
+        project=project, name="no-false-refunds", content={"name": "g", "call": "refund"}, created_by=ana.user
+    )
     assert "has guards or cases" in ana.post(f"incidents/{other.pk}/merge/", into=incident.pk).text
     assert "into itself" in ana.post(f"incidents/{incident.pk}/merge/", into=incident.pk).text
     ana.post(f"incidents/{incident.pk}/merge/", into=other.pk)
@@ -160,7 +162,9 @@ def test_the_post_mortem_tells_the_whole_story(project, ana, incident):
     ana.send(
         editor(ana, incident), second_class="C", mast=["3.2"], trigger="A strike", amplifier="Hope", concealer="Calm"
     )
-    incident.guards.create(project=project, name="lost-parcels", mode="hold")
+    incident.guards.create(
+        project=project, name="lost-parcels", content={"name": "g", "call": "refund"}, created_by=ana.user, mode="hold"
+    )
     incident.cases.create(project=project, name="lost-parcel-case", outside=True, created_by=ana.user)
     text = download(ana, incident)
     assert [line[3:] for line in text.splitlines() if line.startswith("## ")] == [

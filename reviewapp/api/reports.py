@@ -1,0 +1,36 @@
+"""An application passes on a user's report."""
+
+from datetime import datetime
+
+from django.shortcuts import get_object_or_404
+from ninja import Field, Router, Schema, Status
+
+from reviewapp.api.base import SUBMITTERS, Error, TokenRequest, answers
+from reviewapp.api.fields import Body, example
+from reviewapp.api.idempotency import Key, once
+from reviewapp.reports import reporting
+from reviewapp.reports.models import Report
+
+router = Router(tags=["runs"])
+
+
+class ReportIn(Body):
+    model_config = example(text="The money never came.")
+
+    text: str = Field("", max_length=reporting.LONGEST)
+
+
+class ReportOut(Schema):
+    id: int
+    run_id: int
+    created_at: datetime
+
+
+@router.post("runs/{int:run_id}/reports", response=answers(ReportOut, 201) | {429: Error}, auth=SUBMITTERS)
+def report_run(request: TokenRequest, run_id: int, body: ReportIn, key: Key = None) -> Status[Report]:
+    """A user says that the run's output looks wrong. That puts it at the top of the queue."""
+    project = request.auth.project
+    run = get_object_or_404(project.runs, pk=run_id)
+    return Status(
+        201, project.reports.get(pk=once(request, key, body.text, lambda: reporting.report(run, body.text).pk))
+    )

@@ -1,0 +1,21 @@
+from django.db import models
+from django.utils import timezone
+
+from reviewapp.accounts.models import Project
+from reviewapp.runs.models import Run
+
+
+class Report(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="reports", db_index=False)
+    run = models.ForeignKey(Run, models.CASCADE, related_name="reports")
+    text = models.TextField(blank=True)
+    about = models.TextField(blank=True)
+    """How the answer began, if the conversation had gone on by the time of the report."""
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["pk"]
+        indexes = [models.Index(fields=["project", "created_at"])]
+
+    def __str__(self) -> str:
+        return f"Report on run {self.run_id}"
