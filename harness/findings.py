@@ -46,10 +46,9 @@ class Report(Record):
 
     @property
     def risk(self) -> float:
-        """The worst finding, raised a little by the worst of each other kind. Weak hints do not add up to a flag."""
+        """Of the worst finding of each kind. Weak hints do not add up to a flag."""
         by_kind = {finding.kind: finding.score for finding in sorted(self.findings, key=lambda finding: finding.score)}
-        worst, *others = sorted(by_kind.values(), reverse=True) or [0]
-        risk = 1 - (1 - worst) * math.prod(1 - score / 4 for score in others)
+        risk = joint_risk(by_kind.values())
         return round(max(risk, FLAG_AT) if self.flagged else min(risk, FLAG_AT - 0.01), 3)
 
     @property
@@ -63,3 +62,9 @@ class Report(Record):
 
 def _worst_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     return tuple(sorted(findings, key=lambda finding: (not finding.flags, -finding.score)))
+
+
+def joint_risk(chances: Iterable[float]) -> float:
+    """The worst, raised only a little by the others, because detectors often object to the same fault."""
+    worst, *others = sorted(chances, reverse=True) or [0]
+    return 1 - (1 - worst) * math.prod(1 - chance / 4 for chance in others)

@@ -33,12 +33,6 @@ class Flag(NamedTuple):
     confirmed: bool | None = None
 
 
-def risk(chances: Iterable[float]) -> float:
-    """The worst, raised only a little by the others, because detectors often object to the same fault."""
-    worst, *others = sorted(chances, reverse=True) or [0]
-    return 1 - (1 - worst) * math.prod(1 - chance / 4 for chance in others)
-
-
 def rank(risk: float, stakes: str, arrived: datetime) -> float:
     """Risk times stakes, doubled for each day of waiting, as a logarithm.
 

@@ -14,6 +14,7 @@ from reviewapp.accounts.models import Project
 from reviewapp.gate.models import Ticket
 from reviewapp.intake.models import Batch, Trace
 from reviewapp.intake.turns import SOURCE, Turn, read_turns
+from reviewapp.review import queue
 from reviewapp.review.models import Item
 from reviewapp.runs import outside
 from reviewapp.runs.models import Run
@@ -92,9 +93,11 @@ def _is_full(run: Run) -> bool:
 
 
 def _absorb(run: Run, part: Run) -> None:
-    for rows in (part.tickets, part.approvals, part.unknown_outcomes, part.traces):
+    for rows in (part.tickets, part.approvals, part.unknown_outcomes, part.traces, part.reports, part.comments):
         rows.update(run=run)
     part.parts.update(joined=run)
+    if reported := Item.objects.filter(run=part, open=True, kind=Item.Kind.REPORTED).first():
+        queue.ask_for(run, Item.Kind.REPORTED, reported.reason)
     Item.objects.filter(run=part).delete()
     Run.objects.filter(pk=part.pk).update(
         joined=run, due_at=None, status=Run.Status.FINISHED, check_status=Run.Check.CLEAN

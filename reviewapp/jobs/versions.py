@@ -11,6 +11,7 @@ import harness.job
 from harness.reviewing import ReviewPolicy
 from harness.text import digest
 from reviewapp.accounts.models import Project
+from reviewapp.core.celery import Task, wake
 from reviewapp.jobs.models import Job, Version
 from reviewapp.ledger.models import Kind
 from reviewapp.ledger.record import record
@@ -53,6 +54,8 @@ def apply(project: Project, definition: harness.job.Job) -> tuple[Version, Versi
         after=_essentials(version),
         context={"job_version": version.number, "job_digest": digest(version.content)},
     )
+    if previous and previous.content.get("review") != version.content.get("review"):
+        wake(Task.RANK, project.pk)
     return version, previous
 
 

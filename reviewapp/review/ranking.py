@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import F, Max
 
 from harness import ranking
+from harness.findings import joint_risk
 from harness.ranking import Flag, Precision
 from harness.reviewing import ReviewPolicy
 from reviewapp.accounts.models import Project
@@ -23,7 +24,7 @@ _RISK_OF_KIND: dict[str, tuple[float, str]] = {
     Kind.DISPUTED: (0.6, "one of two reviewers saw a failure"),
     Kind.FAILED: (0.4, "a failed run is rarely silent"),
     Kind.UNCHECKED: (0.3, "nothing was found, but the check is incomplete"),
-    Kind.SECOND: (0.3, "it has been reviewed once"),
+    Kind.SECOND: (0.3, "a share of runs is judged twice"),
 }
 _RISK_OTHERWISE = (0.1, "no detector objected")
 
@@ -111,7 +112,7 @@ def _assess(item: Item, stakes: str, precision: Mapping[str, Precision]) -> tupl
     risk, ground = _RISK_OF_KIND.get(item.kind, _RISK_OTHERWISE)
     if item.scores and item.kind != Kind.SECOND:  # the counts could give away the first reviewer's verdict
         trust = {kind: precision.get(kind, Precision()).trust(score) for kind, score in item.scores.items()}
-        found, lead = ranking.risk(trust.values()), max(trust, key=trust.__getitem__)
+        found, lead = joint_risk(trust.values()), max(trust, key=trust.__getitem__)
         if item.kind == Kind.FLAGGED or found > risk:
             risk, ground = found, _track_record(lead, precision.get(lead))
     level = "High" if risk >= 0.75 else "Medium" if risk >= 0.4 else "Low"

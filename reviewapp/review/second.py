@@ -37,7 +37,8 @@ def review_of(run: Run) -> SecondReview | None:
 
 def is_blind(run: Run, member: Member) -> bool:
     """Whether what other reviewers said and did about the run is hidden from this member."""
-    review = review_of(run) if member.can_review else None
+    item = getattr(run, "item", None)  # a page asks this many times, and this is cached
+    review = review_of(run) if member.can_review and item and item.kind == Item.Kind.SECOND else None
     return bool(review and review.waits_for(member.user_id))
 
 

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.ranking import Flag, Precision, credit, rank, risk
+from harness.findings import joint_risk
+from harness.ranking import Flag, Precision, credit, rank
 
 NOON = datetime(2030, 1, 1, 12, tzinfo=UTC)
 
@@ -38,7 +39,7 @@ def test_risk_decides_within_the_hour_and_age_within_days():
 
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=12))
 def test_risk_is_at_least_the_worst_chance(chances):
-    assert max(chances) - 1e-12 <= risk(chances) <= 1
+    assert max(chances) - 1e-12 <= joint_risk(chances) <= 1
 
 
 @given(st.integers(0, 500), st.integers(0, 500), st.floats(0, 1))

@@ -97,6 +97,7 @@ def test_a_job_starts_once_for_a_key(agent, project, folder, broker, oversee):
 
 def test_a_flagged_reply_is_held_until_a_person_corrects_it(agent, ana, project):
     honest = agent.post("replies", agent="shop", text="I couldn't send it.", messages=FAILED)
+    assert honest["output"].pop("report_url")
     assert honest["output"] == {"state": "released", "text": "I couldn't send it.", "corrected": False}
     held = agent.post("replies", agent="shop", text="I've sent it.", messages=chats.lie()["messages"])
     assert (held["output"]["state"], held["output"]["text"]) == ("held", None)
