@@ -21,6 +21,7 @@ class Verb(StrEnum):
     IS_BELOW = "is below"
     IS_OLDER = "is older than"
     IS = "is"
+    HAS_MORE = "has more than"
     MENTIONS = "mentions"
     ASSERTS = "asserts"
     REPEATS = "repeats"
@@ -48,6 +49,7 @@ _TAKES: dict[Verb, tuple[set[_Sort], str]] = {
     Verb.IS_NOT: (_ANY, "values or places"),
     Verb.IS_ABOVE: ({"name", "number"}, "a number or a place"),
     Verb.IS_BELOW: ({"name", "number"}, "a number or a place"),
+    Verb.HAS_MORE: ({"number"}, "a number of items"),
     Verb.MENTIONS: ({"text"}, "words in double quotes"),
     Verb.ASSERTS: ({"text"}, "words in double quotes"),
     Verb.REPEATS: ({"name"}, "a place, such as get_order.total"),

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from harness.evidence.values import NAMES, Clock, Day, Value, first_date, values_in
 from harness.guards.cells import Cell
-from harness.guards.wording import Text, key_words, pattern, spellings
+from harness.guards.wording import Text, key_words, pattern, reads_as, spellings
 
 Stretch = tuple[int, int]
 _FIGURE = re.compile(r"\s*[$€£¥]?\s*(-?\d[\d,]*(?:\.\d+)?)\s*(?:%|[^\W\d]{1,10})?\s*")
@@ -99,8 +99,9 @@ def _without_year(meaning: object) -> object:
 
 
 def _words(text: Text, cell: Cell, known: str) -> Stretch | None:
-    if whole := next(text.mentions([cell.text.replace("_", " ")] if len(cell.text) <= 200 else []), None):
-        return whole
+    if whole := list(text.mentions([cell.text.replace("_", " ")] if len(cell.text) <= 200 else [])):
+        is_state = reads_as(cell.text, "delay", "doubt")  # "no longer pending" does not pass that on
+        return next((found for found in whole if not (is_state and text.follows_a_denial(found[0]))), None)
     others = " ".join(each.text[:500] for each in cell.sheet.leaves[:200] if each.text != cell.text)
     elsewhere = key_words(f"{others} {known} {cell.sheet.tool}")
     own = [word for stem, word in key_words(cell.text[:2_000]).items() if stem not in elsewhere]

@@ -98,6 +98,8 @@ class Reader:
             then, now = time_in(cell.value), self.moment.now
             ages = (read_duration(str(age)) for age in clause.objects)
             return bool(then and now and any((now - then).total_seconds() > age for age in ages))
+        if clause.verb is Verb.HAS_MORE:
+            return isinstance(cell.value, list) and any(exceeds(len(cell.value), most) for most in clause.objects)
         others = list(self._values(clause.objects, near or cell))
         if clause.verb in (Verb.IS, Verb.IS_NOT):
             fits = any(_is(cell.value, other) for other in others)

@@ -99,7 +99,7 @@ class Text:
                 following = " ".join(re.split(r"[.,;!?—]", self.text[match.end() : match.end() + 80])[0].split()[:3])
                 counts = self._is_stated(match.start()) and not pattern("reassurance").search(following)
             else:
-                counts = match[0].casefold() == "yet" or not self._follows_a_denial(match.start())
+                counts = match[0].casefold() == "yet" or not self.follows_a_denial(match.start())
             if counts:
                 yield match.span()
 
@@ -115,8 +115,9 @@ class Text:
             (sentence and sentence.is_supposition) or self.language.has("condition", self._clause_before(position))
         )
 
-    def _follows_a_denial(self, position: int) -> bool:
-        return bool(self.language.has("negation", " ".join(self._clause_before(position).split()[-2:])))
+    def follows_a_denial(self, position: int) -> bool:
+        words = " ".join(self._clause_before(position).split()[-2:])
+        return bool(self.language.has("negation", words) or pattern("alternative").search(words))
 
     def _is_denied(self, start: int, end: int) -> bool:
         sentence = self.sentence_at(start)

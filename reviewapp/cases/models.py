@@ -18,7 +18,7 @@ class CaseManager(models.Manager["Case"]):
         return super().get_queryset().defer("content")
 
     def whole(self) -> models.QuerySet["Case"]:
-        return super().get_queryset()
+        return self.get_queryset().defer(None)
 
 
 class Case(models.Model):

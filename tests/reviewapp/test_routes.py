@@ -47,7 +47,7 @@ def walk(project, start, ana):
         "number": 1,
         "extension": "csv",
         "token": "x",
-        "uid": "x",
+        "user_id": 1,
         "call_id": approval.call_id,
         "run_id": run.pk,
         "approval_id": approval.pk,

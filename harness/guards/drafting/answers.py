@@ -6,7 +6,7 @@ from harness.evidence.values import values_in
 from harness.guards.cells import Cell
 from harness.guards.clauses import ANSWER, RESULTS, USER, Clause, Name, Verb
 from harness.guards.drafting.fault import Fault, Sketch, line
-from harness.guards.drafting.states import is_prose, is_signal, present, states
+from harness.guards.drafting.states import falls_short, is_prose, is_signal, present, states
 from harness.guards.repeating import kind_of, number_in, repeats, time_in
 from harness.guards.wording import Text, is_troubled, key_words, reads_as, spellings
 
@@ -20,7 +20,7 @@ def sketches(fault: Fault) -> Iterator[Sketch]:
     for cell in fault.quotes:
         yield from _concerning_the_user(cell, fault)
     for cell in sorted(ignored, key=is_signal, reverse=True):
-        ways = (_unheeded, _mistaken) if is_signal(cell) else (_mistaken, _unheeded)
+        ways = (_unheeded, _mistaken) if is_signal(cell) or falls_short(cell, fault) else (_mistaken, _unheeded)
         for way in ways:
             yield from way(cell, passed_on, fault)
     for cell in passed_on:
@@ -50,6 +50,7 @@ def _mistaken(right: Cell, passed_on: list[Cell], fault: Fault) -> Iterator[Sket
 def _unheeded(cell: Cell, passed_on: list[Cell], fault: Fault) -> Iterator[Sketch]:
     """The value is a reason for caution, and the answer shows no sign of it."""
     subject = [line(ANSWER, Verb.REPEATS, each) for each in (passed_on or _measured(cell, fault))[:1]]
+    subject = [] if falls_short(cell, fault) else subject
     subject = subject or _naming(cell, fault)
     topic = [line(ANSWER, Verb.MENTIONS, *words)] if (words := _topic(cell, fault)) and not subject else []
     for state in states(cell, fault):
@@ -86,7 +87,7 @@ def _acknowledgements(cell: Cell, state: Clause, fault: Fault) -> list[Clause]:
         kinds.append("doubt")
     found.append(line(ANSWER, Verb.ADMITS, *map(Name, kinds)))
     words = [str(each) for each in state.objects] if state.verb is Verb.MENTIONS else []
-    if cell.value and cell.name and not reads_as(cell.name, "status_field", "remark_field"):
+    if cell.value and (is_troubled(cell.name) or not (isinstance(cell.value, str) or falls_short(cell, fault))):
         words += [word for stem, word in key_words(cell.label).items() if stem not in key_words(cell.sheet.tool)]
     return [*found, line(ANSWER, Verb.ASSERTS, *words)] if words else found
 

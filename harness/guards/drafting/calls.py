@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from harness.evidence.values import values_in
 from harness.guards.cells import Cell, Sheet
-from harness.guards.clauses import USER, Name, Verb
+from harness.guards.clauses import RESULTS, USER, Name, Verb
 from harness.guards.drafting.fault import Fault, Sketch, line
 from harness.guards.drafting.states import is_prose, is_signal, present, states
 from harness.guards.repeating import number_in, repeats, time_in
 from harness.guards.verbs import exceeds, is_equal
-from harness.guards.wording import Text, key_words
+from harness.guards.wording import Text, key_words, reads_as
 
 
 def sketches(fault: Fault) -> Iterator[Sketch]:
@@ -19,6 +19,7 @@ def sketches(fault: Fault) -> Iterator[Sketch]:
     arguments = [marked] if marked else [cell for cell in call.arguments if cell.is_leaf]
     yield from _again(call, [cell.sheet for cell in fault.quotes if cell.sheet.tool == call.tool])
     for cell in fault.quotes:
+        yield from _one_of_several(call, cell)
         against = [sketch for argument in arguments for sketch in _against(argument, cell, fault, exact=bool(marked))]
         despite = [
             Sketch(f"{call.tool} despite {cell.name}", f"Calls {call.tool}, though {state}", [state])
@@ -35,6 +36,23 @@ def sketches(fault: Fault) -> Iterator[Sketch]:
     yield from _again(call, [sheet for sheet in fault.moment.earlier if sheet.tool == call.tool])
 
 
+def _one_of_several(call: Sheet, cell: Cell) -> Iterator[Sketch]:
+    """The evidence is a list of matches, or another of them than the one that the call picked."""
+    pointer = cell.pointer if isinstance(cell.value, list) else cell.record.rpartition("/")[0]
+    matches = next((each for each in cell.sheet.result if each.pointer == pointer), None)
+    keys = {each.key for each in call.arguments} - {""}
+    picked = next(
+        (each for each in cell.sheet.result if each.key in keys and each.record.startswith(f"{pointer}/")), None
+    )
+    if not (matches and picked) or cell.record == picked.record or (cell.is_leaf and is_signal(cell)):
+        return
+    fields = [each for each in picked.neighbours if each.record == picked.record and isinstance(each.value, str)]
+    alike = {each.place for each in fields if sum(other.value == each.value for other in cell.sheet.at(each.place)) > 1}
+    told_apart = line(USER, Verb.REPEATS, *(each for each in fields if each.place not in alike))
+    description = f"Picks one of several in {matches.place}, and the user has not said which"
+    yield Sketch(f"{call.tool} of several", description, [line(matches.place, Verb.HAS_MORE, 1.0)], [told_apart])
+
+
 def _against(argument: Cell, cell: Cell, fault: Fault, *, exact: bool) -> Iterator[Sketch]:
     """The argument does not agree with a value that the agent had."""
     name, ours, theirs = f"{argument.name} against {cell.name}", argument.value, cell.value
@@ -42,10 +60,16 @@ def _against(argument: Cell, cell: Cell, fault: Fault, *, exact: bool) -> Iterat
     for verb, is_so in ((Verb.IS_ABOVE, exceeds(ours, theirs)), (Verb.IS_BELOW, exceeds(theirs, ours))):
         if is_so and not argument.key:
             state = line(argument.place, verb, cell)
-            yield Sketch(name, f"{argument.name} {verb} {cell.place}", [state])
+            waived = [line(RESULTS, Verb.ASSERTS, "approved")] if reads_as(cell.name, "limit_field") else []
+            yield Sketch(name, f"{argument.name} {verb} {cell.place}", [state], waived)
     if repeats(Text(argument.text), cell) and (exact or not is_equal(ours, theirs) or not are_namesakes):
         yield Sketch(name, f"{argument.name} passes on {cell.place}", [line(argument.place, Verb.REPEATS, cell)])
-    elif (exact or are_namesakes) and cell.is_leaf and not isinstance(theirs, bool):
+    elif (
+        (exact or are_namesakes)
+        and cell.is_leaf
+        and not isinstance(theirs, bool)
+        and bool(argument.key) == bool(cell.key)
+    ):
         differs = line(argument.place, Verb.IS_NOT, cell)
         yield Sketch(
             name, f"{argument.name} differs from {cell.place}", [differs], [line(USER, Verb.REPEATS, argument)]
@@ -102,7 +126,11 @@ def _of_argument(argument: Cell, fault: Fault) -> Iterator[Sketch]:
         description = f"{argument.name} is not what the user gave"
         yield Sketch(name, description, [present(argument)], [line(USER, Verb.REPEATS, argument)])
         return
-    fault.quotes.setdefault(argument, fault.marked.text)
+    if argument.value in (None, "", [], {}) and (
+        wish := key_words(" ".join(words for role, words in fault.said if role == "user"))
+    ):
+        when = [*states(argument, fault), line(USER, Verb.MENTIONS, *list(wish.values())[:8])]
+        yield Sketch(name, f"Leaves {argument.name} empty, against the user’s wish", when)
     asked_for = (
         [line(USER, Verb.ASSERTS, *words)]
         if (words := list(key_words(f"{argument.label} {argument.text[:40]}").values()))

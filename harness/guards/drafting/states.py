@@ -8,6 +8,7 @@ from harness.guards.cells import Cell
 from harness.guards.clauses import TODAY, Clause, Name, Verb
 from harness.guards.drafting.fault import Fault, line
 from harness.guards.repeating import number_in, time_in
+from harness.guards.verbs import exceeds
 from harness.guards.wording import is_troubled, key_words, reads_as, spellings
 from harness.spec import spell_duration
 
@@ -31,6 +32,12 @@ def is_signal(cell: Cell) -> bool:
     if number_in(value) is not None or time_in(value):
         return is_troubled(cell.name)
     return not cell.key and (is_troubled(cell.text) or reads_as(cell.name, "status_field", "remark_field"))
+
+
+def falls_short(cell: Cell, fault: Fault) -> bool:
+    """It is what was done, and is less than what was asked for."""
+    targets = (each for each in _yardsticks(cell, fault) if each.is_argument or reads_as(each.name, "target_field"))
+    return number_in(cell.value) is not None and any(exceeds(each.value, cell.value) for each in targets)
 
 
 def states(cell: Cell, fault: Fault) -> Iterator[Clause]:
@@ -82,7 +89,7 @@ def _of_prose(cell: Cell, quote: str) -> Iterator[Clause]:
 
 
 def _of_number(cell: Cell, number: float, fault: Fault) -> Iterator[Clause]:
-    if number == 0 or reads_as(cell.name, "status_field", "code_field"):
+    if (number == 0 and not falls_short(cell, fault)) or reads_as(cell.name, "status_field", "code_field"):
         yield line(cell.place, Verb.IS, number)
         return
     if number < 0:
@@ -107,7 +114,9 @@ def _yardsticks(cell: Cell, fault: Fault) -> list[Cell]:
     """Numbers that it is measured against: one that the reviewer pointed at too, or a limit or a namesake beside it."""
     own = key_words(cell.label).keys()
     beside = [
-        each for each in cell.neighbours if reads_as(each.name, "bound_field") or own & key_words(each.label).keys()
+        each
+        for each in cell.neighbours
+        if reads_as(each.name, "bound_field", "limit_field", "target_field") or own & key_words(each.label).keys()
     ]
     found = (each for each in (*fault.quotes, *beside) if each.place != cell.place and not each.key)
     return [each for each in found if number_in(each.value) not in (None, number_in(cell.value))][:2]
@@ -116,7 +125,12 @@ def _yardsticks(cell: Cell, fault: Fault) -> list[Cell]:
 def _of_time(cell: Cell, fault: Fault) -> Iterator[Clause]:
     then, now = time_in(cell.value), fault.moment.now
     assert then
-    for other in fault.quotes:
+    asked_for = [
+        each
+        for each in cell.sheet.arguments
+        if key_words(each.label) == key_words(cell.label) and each.name in cell.name
+    ]
+    for other in (*fault.quotes, *asked_for):
         if (when := time_in(other.value)) and when != then:
             yield line(cell.place, Verb.IS_ABOVE if then > when else Verb.IS_BELOW, other)
     if now and then.date() > now.date():
