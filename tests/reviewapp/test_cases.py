@@ -11,6 +11,7 @@ from reviewapp.review.importing import import_file
 from reviewapp.runs.models import Label
 from tests.support import chats
 from tests.support.cases import case_of, mark, occurrence_of
+from tests.support.guards import credit, guard_of
 from tests.support.installation import SECONDLOOK
 from tests.support.jobs import BANK, TOOLS, call, endpoint, pay, replay
 from tests.support.people import Person
@@ -260,3 +261,19 @@ def test_labelled_runs_export_and_read_back(project, start, ana, cli, tmp_path):
     assert "1 clean, 1 flagged" in cli("check", "-", input=data, status=1).output
     assert "2 new runs, 1 flagged" in cli("import", "-", input=data).output
     assert "2 already here" in cli("import", "-", input=data).output
+
+
+def test_an_incidents_guard_fails_its_case_and_travels_with_it(ana, cli, attempt, tmp_path):
+    guard = guard_of(ana, job="bank")
+    ana.post("cases/new/", occurrence=guard.incident.occurrences.get().pk)
+    job = {"tools": [{"python": "tools.py:give_credit"}], "source": "def give_credit(order: str): ..."}
+    crediting = call("give_credit", order="A-101")
+    assert f"Guard {guard}" in attempt("failed", crediting, "Enjoy!", **job)
+    attempt("passed", crediting, "It is still waiting for a manager.", **job)
+
+    cli("pull", tmp_path / "kept")
+    (tmp_path / "later.jsonl").write_bytes(chats.lines(credit("B-202", "Spend it well.")))
+    cli("check", tmp_path / "later.jsonl")
+    for traces in ("later.jsonl", "kept"):
+        assert f"Guard {guard}" in cli("check", "--guards", tmp_path / "kept", tmp_path / traces, status=1).output
+    assert "holds no file named like" in cli("check", "--guards", tmp_path / "kept/cases", "-", status=2).stderr
