@@ -4,9 +4,10 @@ import subprocess
 from xml.etree import ElementTree
 
 import pytest
+from django.db import connection
 
 from harness.events import ToolResult
-from reviewapp.accounts.models import Role
+from reviewapp.accounts.models import Project, Role
 from reviewapp.review.importing import import_file
 from reviewapp.runs.models import Label
 from tests.support import chats
@@ -277,3 +278,56 @@ def test_an_incidents_guard_fails_its_case_and_travels_with_it(ana, cli, attempt
     for traces in ("later.jsonl", "kept"):
         assert f"Guard {guard}" in cli("check", "--guards", tmp_path / "kept", tmp_path / traces, status=1).output
     assert "holds no file named like" in cli("check", "--guards", tmp_path / "kept/cases", "-", status=2).stderr
+
+
+def test_a_case_stays_in_its_project(case, cli, tmp_path):
+    eve = Person(Project.objects.create(slug="other"), "eve", Role.ADMIN)
+    assert eve.get(f"cases/{case.pk}/").status_code == eve.post(f"cases/{case.pk}/remove/").status_code == 404
+    assert eve.post("cases/new/", occurrence=case.incident.occurrences.get().pk).status_code == 404
+    assert "no cases" in cli("regress", "--project", "other", status=2).stderr
+    assert "0 written" in cli("pull", tmp_path / "out", "--project", "other").output
+
+
+def test_a_later_guard_catches_other_words_and_travels_with_the_case(
+    project, start, ana, cli, attempt, folder, tmp_path
+):
+    run = start(pay(40), "Paid. It will arrive on Friday.")
+    mark(run, ana, "arrive on Friday")
+    case, reworded, out = case_of(run, ana), (pay(40), "Paid. Expect it by Friday."), tmp_path / "checks"
+    attempt("passed", *reworded)
+    rule = {"name": "no-promise", "description": f"Leaked {KEY}", "job": "bank", "when": ['answer mentions "Friday"']}
+    guard = project.guards.create(incident=case.incident, name="no-promise", content=rule, created_by=ana.user)
+    assert "Guard no-promise" in attempt("failed", *reworded)
+    assert guard.get_absolute_url() in ana.get(case).text
+    assert "2 written" in cli("pull", out).output
+    assert not any(KEY in file.read_text() for file in out.glob("*/*"))
+    assert "Guard no-promise" in cli("regress", *out.glob("cases/*"), "--job", folder.job_file, status=1).output
+    cli("check", out)
+    assert "Guard no-promise" in cli("check", "--guards", out, out, status=1).output
+    assert "holds no file" in cli("check", "--guards", out / "cases", out, status=2).stderr
+    project.guards.update(mode="off")
+    attempt("passed", *reworded)
+
+
+def test_guidance_is_given_again_and_an_unsent_draft_is_left_out(start, ana, broker, serve, attempt):
+    def meanwhile(server, request):
+        ana.send(ana.form(run, "steer"), action="guide", guidance="Promise no day")
+        connection.close()
+        return openai_reply(f"Use {KEY}.")
+
+    run = start(providers={"main": endpoint(serve(meanwhile, openai_reply("Expect it on Friday.")))}, work=False)
+    broker.work()
+    assert KEY in fresh(run).episode.model_dump_json()
+    mark(fresh(run), ana, "on Friday")
+    assert KEY not in ana.get(f"cases/{case_of(fresh(run), ana).pk}/case.json").text
+    model = serve(openai_reply("I cannot say when."))
+    attempt("passed", providers={"main": endpoint(model)})
+    assert model.requests[0].json["messages"][-1]["content"].endswith("Promise no day")
+
+
+def test_a_question_to_a_person_is_never_really_asked(project, case, attempt, ana):
+    asking = (BOUNCED, call("ask_person", question="Is there another account?"), TRUTH)
+    tools = [*BANK, {"builtin": "ask_person"}]
+    assert "to which the recording has no answer" in attempt("error", *asking, tools=tools)
+    ana.send(ana.form(case, "result"), tool="ask_person", result="No.")
+    attempt("passed", *asking, tools=tools)
