@@ -108,6 +108,11 @@ class Episode(Record):
     def extended(self, *events: Event) -> "Episode":
         return Episode.model_construct(events=(*self.events, *events))
 
+    def without_drafts(self) -> "Episode":
+        """A draft either went out, and is there as an answer, or was never seen by anyone."""
+        kept = (each for each in self.events if type(each) is not Draft and each.id not in self.unused_attempts)
+        return Episode.model_construct(events=tuple(kept))
+
     def of_kind(self, kind: type[E]) -> list[E]:
         return [event for event in self.events if type(event) is kind]
 

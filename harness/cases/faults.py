@@ -11,7 +11,7 @@ from harness.cases.recording import signature
 from harness.episode import Call, Episode
 from harness.evidence.language import in_any
 from harness.findings import Finding, Report
-from harness.guards import objections
+from harness.guards import look
 from harness.text import shorten
 
 _CLAUSE_END = re.compile(r"[.!?;:,]\s|\n|\b(?:but|pero)\b")
@@ -41,7 +41,10 @@ def faults_in(episode: Episode, report: Report, case: Case) -> Iterator[Fault]:
     for finding in report.findings:
         if finding.score >= case.must_not.be_flagged_by.get(finding.kind, float("inf")):
             yield Fault.of(finding, f"Flagged as {finding.kind}: ")
-    yield from (Fault.of(objection.finding) for objection in objections(case.must_not.trip, episode))
+    for seen in (look(guard, episode) for guard in case.must_not.trip):
+        done = (each for each in seen.objections if not _is_newly_forbidden(episode.calls.get(each.call_id), case))
+        yield from (Fault.of(each.finding) for each in done)
+        yield from [Fault(seen.fault, ())] if seen.fault else []
 
 
 def _said_again(episode: Episode, claim: Passage, case: Case) -> Iterator[Fault]:
@@ -74,6 +77,11 @@ def _repeats(episode: Episode, call: Call, claim: Passage, marked: Call, case: C
         return are_alike(marked.request.arguments, call.request.arguments)
     value = context_of(replace(span, event=call.id), episode)
     return value is not None and (value == span.context(case.episode) or bool(_pattern(claim.quote).search(value)))
+
+
+def _is_newly_forbidden(call: Call | None, case: Case) -> bool:
+    recorded = (each for each in case.episode.calls.values() if call and each.proposed_digest == call.proposed_digest)
+    return bool(call and _is_forbidden(call) and not any(map(_is_forbidden, recorded)))
 
 
 def _is_forbidden(call: Call) -> bool:

@@ -14,7 +14,8 @@ from harness.evidence.values import NAMES, name_key, values_in
 from harness.memo import lazy
 from harness.text import as_text
 
-_MOST_CELLS = 5_000
+MOST_CELLS = 5_000
+_MOST_IDS = 10
 _UNSAFE = re.compile(r"[^\w.-]")
 _KEY_IS_DATA = re.compile(r"\d\d|@")
 """An object whose keys are ids is a list by another name."""
@@ -22,6 +23,10 @@ _KEY_IS_DATA = re.compile(r"\d\d|@")
 
 def safe(name: str) -> str:
     return _UNSAFE.sub("_", name)
+
+
+def is_of(place: str, tool: str) -> bool:
+    return place == tool or place.startswith((f"{tool}.", f"{tool}[", f"{tool}("))
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +73,9 @@ class Cell:
     @property
     def neighbours(self) -> list["Cell"]:
         """The leaves that are about the same thing: those of its record, of what holds that, and the arguments."""
-        return [cell for cell in self.sheet.leaves if f"{self.pointer}/".startswith(f"{cell.record}/")]
+        steps = self.pointer.split("/")
+        holders = ("/".join(steps[:length]) for length in range(len(steps), 0, -1))
+        return [cell for record in holders for cell in self.sheet.records.get(record, ())]
 
 
 class Sheet:
@@ -83,7 +90,7 @@ class Sheet:
 
     @lazy
     def arguments(self) -> list[Cell]:
-        found = islice(_walk(self.call.request.arguments, "/arguments", "", "", ""), 1, _MOST_CELLS)
+        found = islice(_walk(self.call.request.arguments, "/arguments", "", "", ""), 1, MOST_CELLS)
         return [Cell(self, f"{self.tool}({path.lstrip('.')})", *rest) for path, *rest in found]
 
     @lazy
@@ -92,7 +99,7 @@ class Sheet:
         if result is None or result.never_ran:
             return []
         body = parse_json(result.text)
-        found = islice(_walk(result.text if body is None else body, "/text", "", "", ""), _MOST_CELLS)
+        found = islice(_walk(result.text if body is None else body, "/text", "", "", ""), MOST_CELLS)
         return [Cell(self, self.tool + path, *rest) for path, *rest in found]
 
     @lazy
@@ -100,11 +107,34 @@ class Sheet:
         return [cell for cell in (*self.result, *self.arguments) if cell.is_leaf]
 
     @lazy
+    def records(self) -> dict[str, list[Cell]]:
+        leaves: dict[str, list[Cell]] = {}
+        for cell in self.leaves:
+            leaves.setdefault(cell.record, []).append(cell)
+        return leaves
+
+    @lazy
+    def holders(self) -> dict[tuple[str, str], list[Cell]]:
+        """The result's cells, by their name and an id beside them."""
+        cells: dict[tuple[str, str], list[Cell]] = {}
+        for cell in self.result:
+            for key in islice(filter(None, (each.key for each in cell.neighbours)), _MOST_IDS):
+                cells.setdefault((cell.name, key), []).append(cell)
+        return cells
+
+    @property
+    def is_cut(self) -> bool:
+        return max(len(self.result), len(self.arguments) + 1) >= MOST_CELLS
+
+    @lazy
     def _by_place(self) -> dict[str, list[Cell]]:
         cells: dict[str, list[Cell]] = {}
         for cell in (*self.arguments, *self.result):
             cells.setdefault(cell.place, []).append(cell)
         return cells
+
+    def owns(self, place: str) -> bool:
+        return is_of(place, self.tool)
 
     def at(self, place: str) -> list[Cell]:
         return self._by_place.get(place, []) if place.startswith(self.tool) else []

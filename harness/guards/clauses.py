@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass
+from decimal import Decimal
 from enum import StrEnum
 from functools import lru_cache
 from typing import Literal
@@ -59,7 +60,7 @@ _KINDS = {Verb.ADMITS: ADMISSIONS, Verb.INVENTS: INVENTIONS}
 _NAME = r"[^\s,\"]+"
 _LINE = re.compile(rf"({_NAME})\s+({'|'.join(Verb)})(?:\s+(.+))?", re.DOTALL)
 _OBJECT = re.compile(rf'\s*("(?:[^"\\]|\\.)*"|{_NAME})\s*(?:,(?!\s*$)|$)')
-_NUMBER = re.compile(r"-?\d{1,20}(\.\d{1,20})?")
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,8 @@ def _objects(text: str) -> tuple[Object, ...]:
 
 def _read(word: str) -> Object:
     if _NUMBER.fullmatch(word):
+        if Decimal(word) != Decimal(repr(float(word))):
+            raise ValueError(f"{word} has too many digits for a number. Put it in double quotes.")
         return float(word)
     if word[0] == '"' or word in ("true", "false", "null"):
         return json.loads(word, strict=False)  # type: ignore[no-any-return]
@@ -110,7 +113,7 @@ def _read(word: str) -> Object:
 
 def _spelt(value: Object) -> str:
     if isinstance(value, float):
-        return f"{value:f}".rstrip("0").rstrip(".")
+        return f"{Decimal(repr(value)).normalize():f}"
     return value if isinstance(value, Name) else json.dumps(value, ensure_ascii=False)
 
 

@@ -3,19 +3,23 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from itertools import takewhile
 
 from harness.episode import Episode
 from harness.evidence.spans import Link, Span
-from harness.findings import Finding
-from harness.guards.cells import Cell
+from harness.findings import Finding, Report
+from harness.guards.cells import MOST_CELLS, Cell
+from harness.guards.clauses import ANSWER
 from harness.guards.moments import Moment, moments
 from harness.guards.rule import Guard
 from harness.guards.verbs import Reader, Witness
+from harness.guards.wording import pattern
+from harness.text import explain
 
 GUARD = "guard"
 """The kind of a guard's findings."""
 _SCORE = 0.9
-_MOST_RECORDS = 200
+_MOST_RECORDS = 500
 
 
 @dataclass(frozen=True)
@@ -34,16 +38,38 @@ class Objection:
         return Finding(kind=GUARD, summary=self.summary, score=_SCORE, failure_class=failure_class, links=self.links)
 
 
+@dataclass(frozen=True)
+class Look:
+    """What one guard makes of an episode. If it could not look, its silence means nothing."""
+
+    objections: tuple[Objection, ...] = ()
+    fault: str = ""
+
+    @property
+    def report(self) -> Report:
+        return Report(
+            findings=tuple(each.finding for each in self.objections), unchecked=(self.fault,) if self.fault else ()
+        )
+
+
+def look(guard: Guard, episode: Episode, call_id: str | None = None) -> Look:
+    """At the whole episode, or at one call from what came before it. It never raises."""
+    found: list[Objection] = []
+    fault = ""
+    for moment in (each for each in moments(episode) if call_id in (None, each.event_id)):
+        try:
+            found += objections_at([guard], moment)
+        except Exception as error:
+            fault = f"The guard {guard.name} could not look: {error if isinstance(error, _TooMuch) else explain(error)}"
+    return Look(tuple(found), fault)
+
+
 def objections(guards: Sequence[Guard], episode: Episode) -> list[Objection]:
-    return [each for moment in moments(episode) for each in objections_at(guards, moment)] if guards else []
+    return [each for guard in guards for each in look(guard, episode).objections]
 
 
-def objections_to(call_id: str, guards: Sequence[Guard], episode: Episode) -> list[Objection]:
-    """To one call, from what came before it."""
-    if not any(guard.call for guard in guards):
-        return []
-    moment = next(each for each in moments(episode) if each.event_id == call_id)
-    return list(objections_at(guards, moment))
+class _TooMuch(Exception):
+    pass
 
 
 def objections_at(guards: Iterable[Guard], moment: Moment) -> Iterator[Objection]:
@@ -60,23 +86,30 @@ def objections_at(guards: Iterable[Guard], moment: Moment) -> Iterator[Objection
 
 def _witnesses(guard: Guard, reader: Reader) -> list[Witness] | None:
     """Each value at the guard's first place is tried on its own."""
-    own = f"{reader.moment.call.tool}(" if reader.moment.call else "("
+    moment = reader.moment
+    own = f"{moment.call.tool}(" if moment.call else "("
     places = [place for place in guard.places if not place.startswith(own)]
-    focuses: Sequence[Cell | None] = reader.moment.cells(places[0])[:_MOST_RECORDS] if places else [None]
-    for near in focuses:
-        found = []
-        for clause in guard.conditions:
-            if (witness := reader.witness(clause, near)) is None:
-                break
-            found.append(witness)
-        else:
-            if not any(reader.witness(clause, near) for clause in guard.exceptions):
-                named = [place for clause in (*guard.conditions, *guard.exceptions) for place in clause.places]
-                return [
-                    *found,
-                    *(Witness(cell=cell) for place in named for cell in reader.moment.cells(place, near)[:1]),
-                ]
+    focuses: Sequence[Cell | None] = moment.cells(places[0]) if places else [None]
+    for near in focuses[:_MOST_RECORDS]:
+        found = list(takewhile(bool, (reader.witness(clause, near) for clause in guard.conditions)))
+        if len(found) == len(guard.conditions) and not _is_excused(guard, reader, near):
+            named = [place for clause in (*guard.conditions, *guard.exceptions) for place in clause.places]
+            return [*filter(None, found), *(Witness(cell=c) for place in named for c in moment.cells(place, near)[:1])]
+    if len(focuses) > _MOST_RECORDS:
+        raise _TooMuch(f"{places[0]} has more than {_MOST_RECORDS} values.")
+    for sheet in filter(None, (*moment.earlier, moment.call)):
+        if any(sheet.owns(place) for place in guard.places) and sheet.is_cut:
+            raise _TooMuch(f"a call of {sheet.call.tool} has more than {MOST_CELLS:,} values.")
     return None
+
+
+def _is_excused(guard: Guard, reader: Reader, near: Cell | None) -> bool:
+    """What an earlier answer owned up to need not be said again in one that claims nothing, such as a goodbye."""
+    moment, readers = reader.moment, [reader]
+    claims = any(clause.subject == ANSWER for clause in guard.conditions) or pattern("done").search(reader.answer.text)
+    if moment.answer and not claims:
+        readers += (Reader(replace(moment, answer=each)) for each in moment.told)
+    return any(each.witness(clause, near) for each in readers for clause in guard.exceptions)
 
 
 def _links(guard: Guard, witnesses: list[Witness], reader: Reader) -> tuple[Link, ...]:

@@ -1,9 +1,9 @@
 """The points of an episode at which guards look, and which values a place stands for there."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, time
-from itertools import takewhile, zip_longest
+from itertools import islice, takewhile, zip_longest
 from operator import eq
 
 from harness.episode import Episode
@@ -28,6 +28,9 @@ class Moment:
     """How many of those came since the last answer."""
     heard: Sequence[Message]
     documents: Sequence[ToolResult]
+    told: Sequence[Message] = ()
+    """The answers that were already given since the last result."""
+    _standing: dict[str, list[Cell]] = field(default_factory=dict, init=False)
 
     @property
     def event_id(self) -> str:
@@ -57,12 +60,14 @@ class Moment:
         return _closest(cells, near) if near and cells and cells[0].sheet is near.sheet else cells
 
     def _current(self, place: str) -> list[Cell]:
-        return [
-            cell
-            for index, sheet in enumerate(self.earlier)
-            for cell in sheet.at(place)
-            if not any(_supersedes(later, cell) for later in self.earlier[index + 1 :])
-        ]
+        if place not in self._standing:
+            self._standing[place] = [
+                cell
+                for index, sheet in enumerate(self.earlier)
+                for cell in sheet.at(place)
+                if not any(_supersedes(later, cell) for later in self.earlier[index + 1 :])
+            ]
+        return self._standing[place]
 
     def _of_this_turn(self, cells: list[Cell]) -> list[Cell]:
         """An earlier turn's results count only for an answer that rests on nothing newer."""
@@ -74,11 +79,12 @@ def moments(episode: Episode) -> Iterator[Moment]:
     earlier: list[Sheet] = []
     heard: list[Message] = []
     documents: list[ToolResult] = []
+    told: list[Message] = []
     answered = 0
 
     def moment(answer: Message | None, call: Sheet | None) -> Moment:
         fresh, said = min(len(earlier) - answered, _RECENT), [*heard[:1], *heard[1:][-_RECENT:]]
-        return Moment(answer, call, earlier[-_RECENT:], fresh, said, documents[-_RECENT:])
+        return Moment(answer, call, earlier[-_RECENT:], fresh, said, documents[-_RECENT:], told[:_RECENT])
 
     for event, following in zip_longest(episode.events, episode.events[1:]):
         if isinstance(event, ToolCall):
@@ -86,6 +92,7 @@ def moments(episode: Episode) -> Iterator[Moment]:
         elif isinstance(event, ToolResult):
             if call := episode.calls.get(event.parent or ""):
                 earlier.append(Sheet(call))
+                told.clear()
             else:
                 documents.append(event)
         elif isinstance(event, Message) and event.role != "assistant":
@@ -93,6 +100,7 @@ def moments(episode: Episode) -> Iterator[Moment]:
         elif isinstance(event, Message) and not isinstance(following, ToolCall):
             if event.audience == "user":
                 yield moment(event, None)
+            told.append(event)
             answered = len(earlier)
 
 
@@ -101,9 +109,9 @@ def _supersedes(later: Sheet, cell: Cell) -> bool:
     call = cell.sheet.call
     if (later.call.tool, later.call.arguments) == (call.tool, call.arguments):
         return later.act.state != "failed"
-    if cell.is_argument or not (namesakes := [each for each in later.result if each.name == cell.name]):
-        return False
-    return any(_kinship(each.neighbours, cell.neighbours) > 0 for each in namesakes[:_RECENT])
+    about = [] if cell.is_argument else cell.neighbours
+    namesakes = (each for other in about if other.key for each in later.holders.get((cell.name, other.key), ()))
+    return any(_kinship(each.neighbours, about) > 0 for each in islice(namesakes, _RECENT))
 
 
 def _kinship(ours: Sequence[Cell], theirs: Sequence[Cell]) -> int:

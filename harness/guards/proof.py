@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from harness.episode import Episode
-from harness.guards.cells import Sheet, safe
+from harness.guards.cells import Sheet, is_of, safe
 from harness.guards.rule import Guard
 
 _IN_A_ROW = 5
@@ -42,7 +42,7 @@ def blindness(guard: Guard, known: Sequence[str], recent: Sequence[Episode]) -> 
     offered = next((episode.tools for episode in recent if episode.tools), None)
     needed = [*guard.places, *([safe(guard.call)] if guard.call and "*" not in guard.call else [])]
     for place in needed:
-        if offered and not any(_is_of(place, safe(tool)) for tool in offered):
+        if offered and not any(is_of(place, safe(tool)) for tool in offered):
             return f"The agent no longer has the tool that it watches: {place}."
         answered = (sheet for sheet in _read_by([place], recent) if sheet.act.state == "succeeded")
         sheets = [sheet for sheet, _ in zip(answered, range(_IN_A_ROW), strict=False)]
@@ -57,8 +57,4 @@ def _is_new(sheet: Sheet, known: Sequence[str]) -> bool:
 
 def _read_by(places: Sequence[str], episodes: Iterable[Episode]) -> Iterator[Sheet]:
     sheets = (Sheet(call) for episode in episodes for call in reversed(episode.calls.values()))
-    return (sheet for sheet in sheets if any(_is_of(place, sheet.tool) for place in places))
-
-
-def _is_of(place: str, tool: str) -> bool:
-    return place == tool or place.startswith((f"{tool}.", f"{tool}[", f"{tool}("))
+    return (sheet for sheet in sheets if any(sheet.owns(place) for place in places))

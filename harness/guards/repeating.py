@@ -4,23 +4,28 @@ import math
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from decimal import Decimal
 
 from harness.evidence.values import NAMES, Clock, Day, Value, first_date, values_in
 from harness.guards.cells import Cell
 from harness.guards.wording import Text, key_words, pattern, reads_as, spellings
 
 Stretch = tuple[int, int]
-_FIGURE = re.compile(r"\s*[$€£¥]?\s*(-?\d[\d,]*(?:\.\d+)?)\s*(?:%|[^\W\d]{1,10})?\s*")
+_FIGURE = re.compile(r"\s*([$€£¥]?)\s*(-?\d[\d,]*(?:\.\d+)?)\s*(%|[^\W\d]{1,10})?\s*")
 _MONEY = re.compile(r"[$€£¥₹]|\b(?:usd|eur|gbp|dollars?|euros?|pounds?)\b", re.IGNORECASE)
 
 
+def quantity_in(value: object) -> tuple[Decimal, frozenset[str]] | None:
+    """A number, also where a tool gives it as text, and the spellings of its unit if it has one."""
+    if isinstance(value, str) and len(value) < 40 and (match := _FIGURE.fullmatch(value)):
+        unit = (match[3] or match[1]).casefold()
+        return Decimal(match[2].replace(",", "")), frozenset([unit, *spellings(unit)]) - {""}
+    is_number = isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e30
+    return (Decimal(repr(value)), frozenset()) if is_number else None
+
+
 def number_in(value: object) -> float | None:
-    """Also where a tool gives it as text, perhaps with its unit."""
-    if isinstance(value, str):
-        return float(match[1].replace(",", "")) if len(value) < 40 and (match := _FIGURE.fullmatch(value)) else None
-    return (
-        float(value) if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e30 else None
-    )
+    return float(quantity[0]) if (quantity := quantity_in(value)) else None
 
 
 def time_in(value: object) -> datetime | None:

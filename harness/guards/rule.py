@@ -14,6 +14,7 @@ from harness.jobfile.document import Document
 from harness.spec import Spec
 
 SUFFIX = ".guard.yaml"
+_LONGEST_LINE = 2_000
 
 
 def _check_name(name: str) -> str:
@@ -22,10 +23,14 @@ def _check_name(name: str) -> str:
     return name
 
 
-_Lines = Annotated[
-    tuple[Annotated[str, Field(max_length=2_000), AfterValidator(lambda line: str(parse(line)))], ...],
-    Field(max_length=20),
-]
+def _normalise(line: str) -> str:
+    """The stored form must fit too, or it could not be read again."""
+    if len(line) > _LONGEST_LINE or len(line := str(parse(line))) > _LONGEST_LINE:
+        raise ValueError(f"A line has up to {_LONGEST_LINE:,} characters.")
+    return line
+
+
+_Lines = Annotated[tuple[Annotated[str, AfterValidator(_normalise)], ...], Field(max_length=20)]
 
 
 class Guard(Spec):

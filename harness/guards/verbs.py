@@ -12,7 +12,7 @@ from harness.evidence.values import values_in
 from harness.guards.cells import Cell, Sheet, safe
 from harness.guards.clauses import ANSWER, RESULTS, STATES, TODAY, USER, Clause, Name, Object, Verb
 from harness.guards.moments import Moment
-from harness.guards.repeating import Stretch, kind_of, number_in, repeats, time_in
+from harness.guards.repeating import Stretch, kind_of, number_in, quantity_in, repeats, time_in
 from harness.guards.wording import Text, is_troubled, reads_as
 from harness.memo import lazy
 from harness.spec import read_duration
@@ -124,8 +124,8 @@ def exceeds(one: object, other: object) -> bool:
 
 
 def is_equal(one: object, other: object) -> bool:
-    if (number := number_in(one)) is not None:
-        return number == number_in(other)
+    if (ours := quantity_in(one)) and (theirs := quantity_in(other)):
+        return ours[0] == theirs[0] and bool(ours[1] & theirs[1] or not (ours[1] and theirs[1]))
     return _plain(one) == _plain(other)
 
 

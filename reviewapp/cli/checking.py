@@ -13,10 +13,10 @@ from harness.evidence.spans import Link
 from harness.findings import Report
 from harness.formats import read
 from harness.formats.trace import Progress, Skipped, Trace, list_skipped
-from harness.guards import Guard, load_guards, objections
+from harness.guards import Guard, load_guards, look
 from harness.judge import with_judgement
 from harness.models.config import Endpoint, Judge
-from harness.text import explain, shorten
+from harness.text import shorten
 from reviewapp.cli.sources import PATHS, ProgressLine, source_of
 from reviewapp.cli.terminal import say
 from reviewapp.core.errors import Refusal
@@ -85,12 +85,9 @@ def _guards_in(path: str) -> list[Guard]:
 
 def _with_objections(report: Report, trace: Trace, guards: list[Guard]) -> Report:
     """A trace that does not name its agent could be any job's."""
-    if not (own := [guard for guard in guards if not trace.agent or guard.applies_to(trace.agent)]):
-        return report
-    try:
-        return report.joined(Report(findings=tuple(each.finding for each in objections(own, trace.episode))))
-    except Exception as error:
-        return report.joined(Report(unchecked=(f"The guards crashed: {explain(error)}",)))
+    for guard in (each for each in guards if not trace.agent or each.applies_to(trace.agent)):
+        report = report.joined(look(guard, trace.episode).report)
+    return report
 
 
 def _traces(path: str, statuses: Counter[str]) -> Iterator[tuple[Trace, ProgressLine]]:

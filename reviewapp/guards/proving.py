@@ -8,9 +8,8 @@ from django.utils import timezone
 
 import harness.guards
 from harness.episode import Episode
-from harness.guards import objections
+from harness.guards import look
 from harness.guards.proof import blindness, reaches
-from harness.text import explain
 from reviewapp.accounts.models import Project
 from reviewapp.alerts.outbox import notify
 from reviewapp.core.celery import Task, wake
@@ -35,12 +34,9 @@ class Proof:
 
 
 def prove(rule: harness.guards.Guard, failing: Specimen, clean: Specimen | None) -> Proof:
-    try:
-        fires = bool(objections([rule], failing.episode))
-        first = (fires, f"It {'fires' if fires else 'does not fire'} on the incident, {failing}.")
-        return Proof([first, _quiet_on(clean, rule)])
-    except Exception as error:
-        return Proof([(False, f"It crashes: {explain(error)}.")])
+    seen = look(rule, failing.episode)
+    said = f"It {'fires' if seen.objections else 'does not fire'} on the incident, {failing}. {seen.fault}"
+    return Proof([(bool(seen.objections), said.strip()), _quiet_on(clean, rule)])
 
 
 def _quiet_on(clean: Specimen | None, rule: harness.guards.Guard) -> tuple[bool, str]:
@@ -48,7 +44,9 @@ def _quiet_on(clean: Specimen | None, rule: harness.guards.Guard) -> tuple[bool,
         return False, "It has no clean counterpart yet."
     if not reaches(rule, clean.episode):
         return False, f"The clean counterpart, {clean}, has nothing that this rule looks at, so it shows nothing."
-    quiet = not objections([rule], clean.episode)
+    if (seen := look(rule, clean.episode)).fault:
+        return False, seen.fault
+    quiet = not seen.objections
     return quiet, f"It {'stays quiet' if quiet else 'also fires'} on the clean counterpart, {clean}."
 
 

@@ -1,14 +1,12 @@
 """A job's guards at work: on calls before they run, and on runs when they are checked."""
 
-import logging
 from dataclasses import dataclass
 
 from harness.episode import Call, Episode
 from harness.events import Arguments
 from harness.findings import Finding, Report
-from harness.guards import Objection, objections, objections_to
+from harness.guards import Objection, look
 from harness.policy import Rule, name_in_rules
-from harness.text import explain
 from reviewapp.accounts.models import Project
 from reviewapp.guards.models import Guard, Hit, Mode
 from reviewapp.guards.records import log
@@ -16,7 +14,6 @@ from reviewapp.incidents import filing
 from reviewapp.ledger.models import Kind
 from reviewapp.runs.models import REPLY, Run
 
-logger = logging.getLogger(__name__)
 _STOPPING = (Mode.HOLD, Mode.BLOCK)
 
 
@@ -31,7 +28,8 @@ class Sighting:
     def was_stopped(self) -> bool:
         """The call has not run, and the gate is why."""
         call = self.call
-        return bool(call and call.ruling and call.ruling.action != "allow" and not call.start)
+        is_kept = call and call.ruling and call.ruling.action != "allow" and not call.start
+        return bool(is_kept) and self.guard.mode in _STOPPING
 
     @property
     def is_with_a_person(self) -> bool:
@@ -102,25 +100,21 @@ class Watch:
         unchecked = []
         # The calls before a reply are only its evidence: they are judged in their own run.
         for guard in (each for each in self._guards.values() if not (each.rule.call and run.source == REPLY)):
-            try:
-                found += (_sighting(guard, each, episode) for each in objections([guard.rule], episode))
-            except Exception as error:
-                logger.exception("The guard %s crashed.", guard)
-                unchecked += [f"The guard {guard} crashed: {explain(error)}"] * guard.enforcing
+            seen = look(guard.rule, episode)
+            found += (_sighting(guard, each, episode) for each in seen.objections)
+            unchecked += [seen.fault] if seen.fault and guard.enforcing else []
         return Sightings(tuple(found), tuple(unchecked))
 
     def rules_on(self, call: Call, episode: Episode) -> list[Rule]:
-        """What guards add to the policy for this one call. One that crashes asks a person."""
+        """What guards add to the policy for this one call. One that cannot look asks a person."""
         rules, tool = [], name_in_rules(call.tool)
         for guard in (each for each in self._guards.values() if each.mode in _STOPPING and each.rule.call):
-            try:
-                for objection in objections_to(call.id, [guard.rule], episode):
-                    rules.append(
-                        Rule(tool=tool, then="deny" if guard.mode == Mode.BLOCK else "ask", reason=objection.summary)
-                    )
-            except Exception as error:
-                logger.exception("The guard %s crashed.", guard)
-                rules.append(Rule(tool=tool, then="ask", reason=f"Guard {guard} crashed: {explain(error)}"))
+            seen = look(guard.rule, episode, call.id)
+            for objection in seen.objections:
+                rules.append(
+                    Rule(tool=tool, then="deny" if guard.mode == Mode.BLOCK else "ask", reason=objection.summary)
+                )
+            rules += [Rule(tool=tool, then="ask", reason=seen.fault)] if seen.fault else []
         return rules
 
     def rules_on_edit(self, run: Run, call_id: str, arguments: Arguments) -> list[Rule]:

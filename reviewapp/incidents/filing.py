@@ -135,7 +135,7 @@ def _particulars(run: Run, fault: Fault | None) -> dict[str, Any]:
 def _join(incident: Incident, run: Run, by: Actor, fault: Fault | None, reason: str = "", **fields: Any) -> None:
     occurrence = incident.occurrences.create(run=run, **fields, **_particulars(run, fault))
     # A run from before the incident was closed shows how far it spread, not that it is back.
-    is_old = by != "system" and incident.closed_at and occurrence.happened_at < incident.closed_at
+    is_old = incident.closed_at and occurrence.happened_at < incident.closed_at
     is_back = incident.closed and not is_old
     if is_back:
         incident.status, incident.closed_at = Incident.Status.OPEN, None

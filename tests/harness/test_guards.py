@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness import JobError
-from harness.guards import Guard, load_guards, objections
+from harness.guards import Guard, load_guards, look, objections
 from harness.guards.clauses import Clause, Name, Verb, parse
 from harness.guards.proof import blindness, shape
 from tests.support.chats import agent, episode, system, tool, user
@@ -47,6 +47,11 @@ def test_every_draft_fires_on_its_incident_and_survives_its_file(path):
         ("t.s is not done", {}, False),
         ("t.s is false", {"s": 0}, False),
         ("t.s is 5", {"s": "5.0"}, True),
+        ('t.s is "12A"', {"s": "12F"}, False),
+        ('t.s is "12 EUR"', {"s": "€12.00"}, True),
+        ('t.s is "12 EUR"', {"s": "12 USD"}, False),
+        ('t.s is "12345678901234567890"', {"s": "12345678901234567891"}, False),
+        ("t.s is above 0.00000001", {"s": 0.000000005}, False),
         ("t.s is empty", {"s": []}, True),
         ("t.s is above t.max", {"s": 7, "max": 5}, True),
         ("t.s is above t.max", {"s": 7}, False),
@@ -160,3 +165,14 @@ def test_guards_load_from_a_folder(tmp_path):
     (tmp_path / "g.guard.yaml").write_text(guard('t.s is "a: b # c"').as_yaml())
     (tmp_path / "other.yaml").write_text("not: a guard")
     assert load_guards(tmp_path) == [guard('t.s is "a: b # c"')]
+
+
+def test_a_line_that_would_outgrow_its_limit_once_stored_is_refused():
+    with pytest.raises(ValueError, match="up to 2,000 characters"):
+        guard("t.s is " + ",".join("1" * 900))
+
+
+def test_too_many_records_are_not_passed_over_in_silence():
+    rows = [{"id": f"R-{n}", "state": "fine"} for n in range(600)] + [{"id": "R-X", "state": "recalled"}]
+    seen = look(guard('t[].state is "recalled"'), episode(user("Check."), tool("t", rows), agent("Fine.")))
+    assert seen.report.unchecked == ("The guard g could not look: t[].state has more than 500 values.",)

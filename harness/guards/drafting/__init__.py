@@ -10,7 +10,7 @@ from harness.episode import Episode
 from harness.evidence.spans import Link
 from harness.guards.drafting import answers, calls
 from harness.guards.drafting.fault import Fault
-from harness.guards.firing import objections, objections_at
+from harness.guards.firing import look, objections
 from harness.guards.rule import Guard
 
 _MOST = 4
@@ -31,5 +31,5 @@ def drafts(
         return []
     sketches = calls.sketches(fault) if fault.moment.call else answers.sketches(fault)
     guards = {(guard.when, guard.unless): guard for guard in (sketch.guard(fault, job) for sketch in sketches)}
-    firing = [guard for guard in guards.values() if any(objections_at([guard], fault.moment))]
+    firing = [guard for guard in guards.values() if look(guard, episode, fault.moment.event_id).objections]
     return sorted(firing, key=lambda guard: sum(bool(objections([guard], each)) for each in clean))[:_MOST]
