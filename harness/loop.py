@@ -96,7 +96,7 @@ class _Loop:
         return None
 
     def ask_model(self) -> None:
-        events = chain.ask(self.job, self.journal.episode, self.journal.cancelled)
+        events = chain.ask(self.job, self.journal.episode, self.journal.cancelled, self.journal.paused)
         try:
             self.record(*events)
         except Steered:

@@ -12,7 +12,7 @@ from secondlook.attempt import Attempt, Tool
 from secondlook.frameworks import Situation, situation_of, stated
 from secondlook.parameters import Parameters
 from secondlook.pending import Pending
-from secondlook.replies import Run, cleared_text
+from secondlook.replies import CheckedReply, Run, cleared_text
 from secondlook.server import Server
 from secondlook.threads import off_loop
 
@@ -90,11 +90,11 @@ class Gate:
         told = {"conversation": str(conversation), "messages": Situation(messages=messages).messages_as_json()}
         return self._server.post("/runs", Run, {"agent": self._server.agent, "source": "python", **told}).url
 
-    def check_reply(self, text: str, *, timeout: float | None = None) -> str:
+    def check_reply(self, text: str, *, timeout: float | None = None) -> CheckedReply:
         """Returns the text that may be sent, waiting while the reply is held. Raises `Withheld` if there is none."""
         return cleared_text(self._server, text, situation_of(), timeout)
 
-    async def acheck_reply(self, text: str, *, timeout: float | None = None) -> str:
+    async def acheck_reply(self, text: str, *, timeout: float | None = None) -> CheckedReply:
         """`check_reply`, for async code."""
         over = threading.Event()
         try:

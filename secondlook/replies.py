@@ -11,10 +11,18 @@ from secondlook.frameworks import Situation
 from secondlook.server import Server
 
 
+class CheckedReply(str):
+    """The text that may be sent."""
+
+    report_url: str | None = None
+    """Where its reader can say that it looks wrong."""
+
+
 class Output(BaseModel):
     state: str
     text: str | None
     corrected: bool
+    report_url: str | None = None
 
 
 class Run(BaseModel):
@@ -25,7 +33,7 @@ class Run(BaseModel):
 
 def cleared_text(
     server: Server, text: str, where: Situation, timeout: float | None, cancelled: threading.Event | None = None
-) -> str:
+) -> CheckedReply:
     give_up = time.monotonic() + (math.inf if timeout is None else timeout)
     reply = {"text": text, "conversation": where.conversation, "messages": where.messages_as_json() or None}
     try:
@@ -38,4 +46,6 @@ def cleared_text(
         raise Withheld(f"The reply could not be checked. {error}") from error
     if run.output is None or run.output.state != "released" or run.output.text is None:
         raise Withheld(f"The reply was withheld: {run.url}")
-    return run.output.text if run.output.corrected else text  # the server's copy is redacted
+    cleared = CheckedReply(run.output.text if run.output.corrected else text)  # the server's copy is redacted
+    cleared.report_url = run.output.report_url
+    return cleared

@@ -128,7 +128,7 @@ class Scene:
         self.sources.add_message(message)
         if message.role == "user":
             self.requests.append(message)
-            self.this_turn = set()
+            self.this_turn = set() if message.begins_turn else self.this_turn
         elif self.today is None:
             self.today = first_date(message.text[:1000])
 

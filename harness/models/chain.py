@@ -21,7 +21,7 @@ _LONGEST_PAUSE = 60.0
 _BYTES_PER_TOKEN = 4
 
 
-def ask(job: Job, episode: Episode, cancelled: Callable[[], bool]) -> list[Event]:
+def ask(job: Job, episode: Episode, cancelled: Callable[[], bool], paused: Callable[[], bool]) -> list[Event]:
     """Make the next attempt, and return its events. A reply that comes after a cancellation is not used."""
     attempts = episode.since_retry.of_kind(ModelAttempt)
     failures = list(takewhile(lambda attempt: attempt.failure, reversed(attempts)))[::-1]
@@ -29,7 +29,7 @@ def ask(job: Job, episode: Episode, cancelled: Callable[[], bool]) -> list[Event
     for name in job.chain:
         pause = _pause_before(job.providers[name], [failure for failure in failures if failure.provider == name])
         if pause is not None and pause <= min(_LONGEST_PAUSE, seconds_left):
-            if not _sleep(pause, cancelled):
+            if not _sleep(pause, lambda: cancelled() or paused()):
                 return []
             outcome, reply = attempt(
                 name, job.providers[name], Prompt.of(episode, name), seconds_left - pause, job.scrub
@@ -121,11 +121,11 @@ def _pause_before(provider: Provider, failures: list[ModelAttempt]) -> float | N
     return max(backoff, failures[-1].retry_after or 0)
 
 
-def _sleep(seconds: float, cancelled: Callable[[], bool]) -> bool:
+def _sleep(seconds: float, stopped: Callable[[], bool]) -> bool:
     until = time.monotonic() + seconds
     while (left := until - time.monotonic()) > 0:
         time.sleep(min(left, 0.5))
-        if cancelled():
+        if stopped():
             return False
     return True
 

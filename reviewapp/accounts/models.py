@@ -51,10 +51,17 @@ class Role(models.TextChoices):
 PEOPLES_ROLES = [Role.VIEWER, Role.REVIEWER, Role.ADMIN]
 
 
+class MemberQuerySet(models.QuerySet["Member"]):
+    def reviewing(self) -> "MemberQuerySet":
+        return self.filter(role__in=[Role.REVIEWER, Role.ADMIN], user__is_active=True)
+
+
 class Member(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="members")
     user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
     role = models.CharField(max_length=16, choices=[(role.value, role.label) for role in PEOPLES_ROLES])
+
+    objects = MemberQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "user"], name="one_role_a_person")]

@@ -101,6 +101,7 @@ class RunQuery(Paging):
     job: str = ""
     agent: str = Field("", description="The same as `job`.")
     conversation: str = ""
+    trace: str = Field("", description="An OpenTelemetry trace id, in hexadecimal.")
     status: Run.Status | None = None
 
 
@@ -148,6 +149,8 @@ def list_runs(request: TokenRequest, query: Query[RunQuery]) -> dict[str, Any]:
         runs = runs.filter(name=query.agent)
     if query.conversation:
         runs = runs.filter(pk__in=project.runs.of_conversation(project.redact(query.conversation)))
+    if query.trace:
+        runs = runs.filter(pk__in=project.traces.filter(trace_id=query.trace.lower()).values("run"))
     return query.page(runs, lambda run: RunOut.of(run, request.auth))
 
 
@@ -160,7 +163,8 @@ def get_run(request: TokenRequest, run_id: int, query: Query[Waiting]) -> RunDet
     run = _find(request, run_id)
     output = getattr(run, "output", None)
     needed = Role.REVIEWER if output and output.deliverable is None else Role.VIEWER
-    episode = run.episode.model_dump(mode="json") if Role(token.role).includes(needed) else None
+    shown = run.episode if Role(token.role).includes(Role.REVIEWER) else run.episode.without_drafts()
+    episode = shown.model_dump(mode="json") if Role(token.role).includes(needed) else None
     return RunDetail(**dict(RunOut.of(run, token)), episode=episode)
 
 

@@ -47,8 +47,10 @@ def approve(approval: Approval, ballot: Ballot, arguments: Arguments | None = No
         raise Refusal(obstacle)
     if ballot.assessment and not edits:
         raise Invalid("'Avoidable' and 'missing' go with a denial or an edit. Clear them to approve the call as it is.")
-    stricter = arguments is not None and bool(edits) and _edit(run, approval, arguments)
-    approval.votes.create(user=ballot.by, round=approval.round, approves=True)
+    stricter, unseen = _edit(run, approval, arguments) if edits and arguments is not None else (False, "")
+    unseen = unseen or (Quorum(approval).bars(name) or "")  # the new arguments may come under stricter terms
+    if not unseen:
+        approval.votes.create(user=ballot.by, round=approval.round, approves=True)
     quorum = Quorum(approval)
     _save(run, approval, Approval.Status.APPROVED if quorum.met else Approval.Status.PENDING, ballot)
     if stricter and not quorum.met:
@@ -56,7 +58,9 @@ def approve(approval: Approval, ballot: Ballot, arguments: Arguments | None = No
     shown = changes(*run.project.redact([before, approval.arguments]))  # half a key would no longer be recognised
     changed = ", ".join(f"{edit.name} from {_brief(edit.before)} to {_brief(edit.after)}" for edit in shown)
     summary = f"Changed {changed} and approved {approval.tool}" if edits else f"Approved {approval.tool}"
-    if not quorum.met:
+    if unseen:
+        summary = f"Changed {changed}, which does not count as an approval ({unseen.rstrip('.')})"
+    elif not quorum.met:
         summary += f" (it still needs {quorum.wanted})"
     elif len(quorum.voters) > 1:
         summary += f" (the last of {len(quorum.voters)} approvals)"
@@ -82,24 +86,33 @@ def _lock_open(approval: Approval, ballot: Ballot) -> tuple[Run, Approval]:
         raise Refusal(approval.closed_because)
     if approval.digest != ballot.digest:
         raise Refusal("Someone changed this call while you were reading. Look at it again before you decide.")
+    # The ledger keeps them, but the votes of people who can no longer review do not count.
+    approval.votes.exclude(user__in=run.project.members.reviewing().values("user")).delete()
     return run, approval
 
 
-def _edit(run: Run, approval: Approval, arguments: Arguments) -> bool:
-    """It can bring stricter rules into play, and says whether it did. It never gets round one that was in play."""
-    rules = approval.version.definition.rules if approval.version else ()
-    rules += tuple(Watch(run.project, run.name).rules_on_edit(run, approval.call_id, arguments))
+def _edit(run: Run, approval: Approval, arguments: Arguments) -> tuple[bool, str]:
+    """It never gets round a rule that was in play.
+
+    Returns whether it brought in stricter terms, and any objection of a guard that the editor has not seen.
+    """
+    watch = Watch(run.project, run.name)
+    seen, objecting = (watch.rules_on_edit(run, approval.call_id, each) for each in (approval.arguments, arguments))
+    unseen = "; ".join(rule.reason for rule in objecting if rule not in seen)
+    rules = (*(approval.version.definition.rules if approval.version else ()), *objecting)
     try:
         ruling = gate.check_edit(rules, approval.spec, approval.arguments, arguments)
     except gate.Refused as refusal:
         raise Invalid(f"{refusal}.") from None
     approval.arguments, approval.round = arguments, approval.round + 1
     if ruling.action != "ask":
-        return False
+        return False, ""
     if ruling.approvers >= approval.approvers:
         approval.rule, approval.approvers = ruling.rule, ruling.approvers
     approval.deadline = min(approval.deadline, timezone.now() + timedelta(seconds=ruling.deadline or 0))
-    return require(approval, ruling.terms)
+    if unseen and unseen not in approval.rule:
+        approval.rule += f"; {unseen}"
+    return require(approval, ruling.terms), unseen
 
 
 def _save(run: Run, approval: Approval, status: Approval.Status, ballot: Ballot) -> None:

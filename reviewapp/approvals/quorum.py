@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from harness.events import Terms
-from reviewapp.accounts.models import Member, Project, Role
+from reviewapp.accounts.models import Member, Project
 from reviewapp.approvals.models import Approval, Requirement
 
 _MOST_SORTED = 1000
@@ -21,6 +21,7 @@ class Quorum:
         self.size = approval.approvers
         self.not_starter = any(requirement.terms.not_starter for requirement in self.requirements)
         self.starter = approval.starter.username if self.not_starter and approval.starter else None
+        self.voters = [name for name in self.voters if name != self.starter]
 
     @property
     def is_special(self) -> bool:
@@ -117,7 +118,7 @@ def require(approval: Approval, terms: Iterable[Terms]) -> bool:
 
 
 def reviewers(project: Project) -> set[str]:
-    members = project.members.filter(role__in=[Role.REVIEWER, Role.ADMIN], user__is_active=True)
+    members = project.members.reviewing()
     return set(members.values_list("user__username", flat=True))
 
 

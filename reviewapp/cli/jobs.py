@@ -110,7 +110,7 @@ def _report(run: Run) -> int:
         )
     for cause in run.unchecked:
         say(f"Could not check: {cause}", err=True, colour="yellow")
-    for question in (*run.approvals.waiting(), *run.unknown_outcomes.filter(happened=None)):
+    for question in (*run.approvals.waiting(), *run.questions.waiting(), *run.unknown_outcomes.filter(happened=None)):
         say(f"{question} needs a person: {links.public(question.get_absolute_url())}", err=True)
     if run.active:
         missing = "None is running: start `secondlook up`" if health.silent_lanes() else "It needs the job's keys too"

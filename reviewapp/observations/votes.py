@@ -8,7 +8,7 @@ from reviewapp.accounts.models import User
 from reviewapp.core.errors import Refusal
 from reviewapp.ledger.models import Kind
 from reviewapp.ledger.record import record
-from reviewapp.review import ranking
+from reviewapp.review import ranking, second
 from reviewapp.runs.models import Run, Vote
 
 Value = Literal["confirmed", "rejected", "withdrawn"]
@@ -23,6 +23,8 @@ _ROWS = {
 def cast(run: Run, by: User, finding_id: int, value: Value) -> None:
     """Sending the same vote again changes nothing."""
     run = run.locked()
+    if (review := second.review_of(run)) and review.waits_for(by.pk):
+        raise Refusal("Give your verdict first: a vote now could replace one that is hidden from you.")
     finding = run.current_findings.filter(pk=finding_id).first()
     if finding is None:
         raise Refusal("This run was checked again while you were reading. Load the page again to see its findings.")

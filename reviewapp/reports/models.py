@@ -9,8 +9,10 @@ class Report(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="reports", db_index=False)
     run = models.ForeignKey(Run, models.CASCADE, related_name="reports")
     text = models.TextField(blank=True)
+    answer = models.PositiveBigIntegerField()
+    """The checksum of the answer that was meant. Late spans can change an event's id, so that would not do."""
     about = models.TextField(blank=True)
-    """How the answer began, if the conversation had gone on by the time of the report."""
+    """How that answer began."""
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -26,14 +26,18 @@ _WINDOW = timedelta(hours=1)
 def report(run: Run, text: str, answer: int | None = None) -> Report:
     """`answer` is the checksum of the one that is meant, where that is known. The same report twice counts once."""
     run = run.locked()
-    fields = {"text": run.redact(clean(text).strip()), "about": _earlier_answer(run, answer)}
+    answers = {checksum(each.text): each.text for each in run.episode.answers}
+    answer = latest_answer(run) if answer is None else answer
+    fields = {"text": run.redact(clean(text).strip()), "answer": answer}
     recent = run.project.reports.filter(created_at__gt=timezone.now() - _WINDOW)
     if same := recent.filter(run=run, **fields).first():
         return same
-    _keep_to(MOST_FOR_A_RUN, recent.filter(run=run))
-    _keep_to(MOST_FOR_A_PROJECT, recent)
-    stored = run.reports.create(project=run.project, **fields)
+    if run.reports.filter(answer=answer).exists():  # other people's flood must not cost an answer its only report
+        _keep_to(MOST_FOR_A_RUN, recent.filter(run=run))
+        _keep_to(MOST_FOR_A_PROJECT, recent)
+    stored = run.reports.create(project=run.project, about=shorten(answers.get(answer, ""), 200), **fields)
     is_known = Label.objects.filter(run=run, failed=True, revision=run.revision, length=run.length).exists()
+    is_known &= answer == latest_answer(run) and not run.verdicts.exclude(correction="").exists()
     if not (is_known or Item.objects.filter(run=run, open=True, kind=Item.Kind.REPORTED).exists()):
         queue.ask_for(run, Item.Kind.REPORTED, "A user says that this looks wrong")
         title = f"A user says that an answer of {run.name} looks wrong"
@@ -45,10 +49,9 @@ def report(run: Run, text: str, answer: int | None = None) -> Report:
     return stored
 
 
-def _earlier_answer(run: Run, answer: int | None) -> str:
-    texts = [each.text for each in run.episode.answers]
-    meant = next((text for text in reversed(texts) if checksum(text) == answer), None)
-    return shorten(meant, 200) if meant and meant != texts[-1] else ""
+def latest_answer(run: Run) -> int:
+    output = getattr(run, "output", None)
+    return checksum(output.original if output else "")
 
 
 def _keep_to(limit: int, recent: QuerySet[Report]) -> None:

@@ -33,4 +33,6 @@ def form(request: HttpRequest, token: str) -> HttpResponse:
 
 def _page(state: str, status: int = 200, text: str = "", problem: str = "") -> HttpResponse:
     context = {"state": state, "text": text, "problem": problem, "longest": reporting.LONGEST}
-    return render(None, "reports/form.html", context, status=status)
+    response = render(None, "reports/form.html", context, status=status)
+    response["Referrer-Policy"] = "no-referrer"
+    return response

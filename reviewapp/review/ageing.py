@@ -21,7 +21,11 @@ def age_out() -> None:
     """The sweeper calls this every few seconds."""
     for project_id, job, policy in list(budgets.budgeted(Job.objects.all())):
         since = timezone.now() - timedelta(seconds=policy.keep_for)
-        overdue = Item.objects.waiting().free().filter(ORDINARY, project=project_id, job=job, created_at__lt=since)
+        overdue = (
+            Item.objects.waiting()
+            .free()
+            .filter(ORDINARY, project=project_id, job=job, created_at__lt=since, assignee=None)
+        )
         if overdue.exists():  # on SQLite, even an idle transaction keeps other writers waiting
             _close(overdue, policy.keep_for)
 

@@ -91,7 +91,7 @@ def _store_if_current(run: Run, report: Report, sightings: Sightings) -> None:
         Finding.objects.bulk_create(findings_of(run, report))
         store_claims([(run, report)])
         state = _dispose_of_output(run, report, sightings)
-        if not queue.place(run, report, held=state == Output.State.HELD):
+        if not queue.place(run, report, held=state != Output.State.RELEASED):
             sampling.draw(run.project, [run])
         sightings.store(run, output_kept_back=state != Output.State.RELEASED)
 

@@ -2,12 +2,12 @@ from django import forms
 from django.db.models import QuerySet
 from django.http import QueryDict
 
-from reviewapp.accounts.models import Member, Project, Role
+from reviewapp.accounts.models import Member, Project
 from reviewapp.review.models import Verdict
 
 
 def reviewers(project: Project) -> QuerySet[Member]:
-    members = project.members.filter(role__in=[Role.REVIEWER, Role.ADMIN], user__is_active=True)
+    members = project.members.reviewing()
     return members.select_related("user").order_by("user__username")
 
 

@@ -66,9 +66,10 @@ def ask_for(run: Run, kind: Kind, reason: str) -> None:
         item.observer = Observer.END_USER
     elif item.pk:
         item.observer = observer(run)
-    if kind == Kind.REPORTED or not (item.open and item.kind == Kind.REPORTED):
+    # Only an admin can judge a disputed run, so a report does not hand it to everyone.
+    if not (item.open and item.kind == (Kind.DISPUTED if kind == Kind.REPORTED else Kind.REPORTED)):
         item.kind, item.reason = kind, reason
-    item.held = Output.objects.filter(run=run, state=Output.State.HELD).exists()
+    item.held = (item.open and item.held) or Output.objects.filter(run=run, state=Output.State.HELD).exists()
     item.leased_to = item.leased_until = None
     _open(item)
     item.skips.all().delete()
@@ -91,7 +92,7 @@ def mark(run: Run, *, judged: bool) -> None:
         closed = {"open": False, "held": False, "leased_to": None, "leased_until": None, "aged_out_at": None}
         item.update(**closed, judged=covered, judged_at=timezone.now())
     else:
-        item.update(open=True, held=_was_held(run), judged=[], judged_at=None)
+        item.update(open=True, held=_was_held(run), judged=[], judged_at=None, created_at=timezone.now())
 
 
 def observer(run: Run) -> Observer:
@@ -108,7 +109,7 @@ def observer(run: Run) -> Observer:
 def _was_held(run: Run) -> bool:
     """Before the first verdict, which is where an undo puts the output back. A guard may have withheld it."""
     first = run.verdicts.filter(revision=run.revision, length=run.length).order_by("pk").first()
-    decided = first and first.output_was in (Output.State.RELEASED, Output.State.WITHHELD)
+    decided = first and first.output_was == Output.State.RELEASED
     return not decided and Output.objects.filter(run=run, gated=True).exists()
 
 

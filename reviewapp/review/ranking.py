@@ -12,6 +12,7 @@ from harness.ranking import Flag, Precision
 from harness.reviewing import ReviewPolicy
 from reviewapp.accounts.models import Project
 from reviewapp.core.celery import Task, wake
+from reviewapp.review.lots import lottery
 from reviewapp.review.models import Item, Tally, Weights
 from reviewapp.runs.models import Label, Run
 
@@ -117,7 +118,10 @@ def _assess(item: Item, stakes: str, precision: Mapping[str, Precision]) -> tupl
             risk, ground = found, _track_record(lead, precision.get(lead))
     level = "High" if risk >= 0.75 else "Medium" if risk >= 0.4 else "Low"
     at_stake = "" if stakes == "normal" else f", {stakes} stakes"
-    return ranking.rank(risk, stakes, item.created_at), f"{level} risk{at_stake}: {ground}."
+    why = f"{level} risk{at_stake}: {ground}."
+    if item.kind == Kind.SAMPLE:  # the latest day's first and by lot, so that a backlog leaves today's figures random
+        return item.created_at.toordinal() + lottery("sample order")(item.run_id or 0), why
+    return ranking.rank(risk, stakes, item.created_at), why
 
 
 def _track_record(kind: str, precision: Precision | None) -> str:

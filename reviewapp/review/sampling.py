@@ -56,20 +56,24 @@ class Estimate:
 
 
 def estimate(project: Project, *, job: str = "", since: datetime | None = None) -> Estimate | None:
-    """For runs that began since then. It reads samples, labels and flagged runs, and no other run."""
+    """For runs that began since then. Runs that were judged for another reason count for themselves alone."""
     runs = project.runs.filter(Q(name=job) if job else Q(), Q(created_at__gte=since) if since else Q(), joined=None)
     strata = _strata(project, runs)
     read = {key: counts for key, counts in strata.items() if counts[True] or counts[False]}
     if not read:
         return None
+    runs = runs.filter(name__in={name for name, _ in read})
+    otherwise = Q(label__isnull=False) & ~Q(label__observer=Observer.SAMPLE)
+    rest = dict(_unflagged(runs).exclude(otherwise).values_list("name").annotate(Count("pk")))
+    stood_for: dict[str, float] = defaultdict(float)
+    for (name, probability), counts in read.items():
+        stood_for[name] += counts.total() / probability
     weights: dict[bool, dict[float, int]] = {True: Counter(), False: Counter()}
-    for (_, probability), counts in read.items():
+    for (name, probability), counts in read.items():
         weight = counts.total() / (counts[True] + counts[False]) / probability  # they stand for the unread too
         for failed, side in weights.items():
-            side[weight] += counts[failed]
-    sampled = sum(counts.total() / probability for (_, probability), counts in read.items())
-    runs = runs.filter(name__in={name for name, _ in read})
-    known = _labels(_unflagged(runs), ~Q(observer=Observer.SAMPLE))
+            side[weight * rest[name] / stood_for[name]] += counts[failed]
+    sampled, known = sum(rest.values()), _labels(_unflagged(runs), ~Q(observer=Observer.SAMPLE))
     missed = weighted_share(weights[True], weights[False]).scaled(sampled, plus=known[True])
     return Estimate(
         failure_rate=missed.scaled(1 / (sampled + known.total())),

@@ -10,7 +10,7 @@ from datetime import datetime
 from django.db.models import Count, Q, QuerySet
 
 from harness.statistics import kappa
-from reviewapp.accounts.models import Member, Project, Role
+from reviewapp.accounts.models import Member, Project
 from reviewapp.jobs.versions import review_policy
 from reviewapp.review import disputes, queue
 from reviewapp.review.lots import lottery
@@ -44,7 +44,7 @@ def is_blind(run: Run, member: Member) -> bool:
 
 def others(run: Run) -> QuerySet[Member]:
     """Those who could give a second verdict."""
-    reviewers = run.project.members.filter(role__in=[Role.REVIEWER, Role.ADMIN], user__is_active=True)
+    reviewers = run.project.members.reviewing()
     return reviewers.exclude(user__in=run.verdicts.filter(second=False).values("reviewer"))
 
 

@@ -71,10 +71,7 @@ class Desk:
     def _serve(self) -> Item | None:
         passed = Seat.objects.filter(member=self.member).values_list("passed", flat=True).first() or 0
         ahead = self.ahead()
-        ranked, samples = (
-            ahead.filter(tier__lt=Tier.SAMPLE),
-            ahead.filter(tier=Tier.SAMPLE).order_by("created_at", "pk"),
-        )
+        ranked, samples = ahead.filter(tier__lt=Tier.SAMPLE), ahead.filter(tier=Tier.SAMPLE)
         for items in (samples, ranked) if (passed + 1) % SAMPLE_EVERY == 0 else (ranked, samples):
             while candidates := list(items[:_TRIED_AT_ONCE]):  # what a colleague took first is not found again
                 if item := next((each for each in candidates if leases.take(each, self.member)), None):

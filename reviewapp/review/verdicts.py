@@ -7,6 +7,7 @@ from harness.redaction import holds_placeholder
 from reviewapp.accounts.models import Member, User
 from reviewapp.core.errors import Refusal
 from reviewapp.incidents import filing
+from reviewapp.ledger.models import Kind
 from reviewapp.review import disputes, queue, ranking, second
 from reviewapp.review.models import SecondReview, Verdict
 from reviewapp.review.recording import opinion, position, record_verdict
@@ -38,11 +39,15 @@ def _current(run: Run) -> QuerySet[Verdict]:
 
 
 def state_of(run: Run) -> str:
-    """A form carries this, so that nobody overrules a verdict, or judges steps, that they have not seen."""
+    """A form carries this, so that nobody overrules a verdict, or judges steps or a report, that they have not seen."""
     verdict = _current(run).last()
     review = second.review_of(run) if verdict else None
     blind = "-blind" if review and review.stage == Stage.WAITING else ""
-    return f"{run.revision}-{run.length}-{verdict.pk if verdict else 0}{blind}"
+    return f"{run.revision}-{run.length}-{_reports(run)}-{verdict.pk if verdict else 0}{blind}"
+
+
+def _reports(run: Run) -> int:
+    return run.project.entries.filter(run=run.pk, kind=Kind.REPORTED).count()
 
 
 @transaction.atomic
@@ -140,6 +145,8 @@ def _check_seen(run: Run, seen: str) -> None:
     if seen != state_of(run):
         last = _current(run).exclude(value=Value.UNDONE).last() if standing(run) else None
         who = f"{last.reviewer} gave a verdict" if last else "This run changed"
+        if (reports := _reports(run)) and seen.split("-")[2:3] != [str(reports)]:
+            who = "A user reported this run"
         raise Refusal(f"{who} while you were reading. Yours was not recorded: give it again if it still holds.")
 
 

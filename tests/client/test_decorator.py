@@ -170,7 +170,8 @@ def test_a_submitted_conversation_joins_its_calls_and_is_checked(gate, desk, pay
 def test_a_clean_reply_is_returned_as_it_was_written(gate, desk):
     text = "Hello! Never share a key such as sk-proj-abcdefghijklmnopqrstuvwxyz0123456789ABCD."
     with gate.conversation("c-1", [{"role": "user", "content": text}]):
-        assert gate.check_reply(text) == asyncio.run(gate.acheck_reply(text)) == text
+        assert (reply := gate.check_reply(text)) == asyncio.run(gate.acheck_reply(text)) == text
+        assert "/report/" in reply.report_url
 
 
 def test_a_false_reply_is_held_until_a_person_corrects_it(gate, desk, bo):

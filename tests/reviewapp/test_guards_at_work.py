@@ -112,3 +112,37 @@ def test_the_gate_of_an_outside_agent(ana, agent, oversee, mode, state):
         "allowed",
         state,
     ]
+
+
+def test_an_edit_that_trips_a_holding_guard_needs_approving_again(project, ana, start, folder, broker):
+    overdraft_guard(ana, "hold", "bank")
+    run = start(call("balance", account="main"), pay(500), "Paid.")
+    ana.approve(run.approvals.get(), amount="950")
+    broker.work()
+    assert folder.amounts == []
+    assert "Guard amount-against-balance" in ana.get(run.approvals.get()).text
+    ana.approve(run.approvals.get())
+    broker.work()
+    assert folder.amounts == [950]
+
+
+def test_a_guard_that_cannot_look_holds_the_reply(ana, agent, oversee):
+    oversee(hold="never")
+    guard_of(ana, "block")
+    huge = chat(user("Credit it."), tool("give_credit", {"log": ["x"] * 6000, "status": "stuck"}), said("Enjoy!"))
+    answer = reply(agent, huge)
+    assert (answer["output"]["state"], "could not look" in answer["unchecked"][0]) == ("held", True)
+
+
+def test_a_withheld_reply_waits_like_a_held_one(project, ana, agent):
+    guard_of(ana, "block")
+    assert project.queue.get(run=reply(agent, AGAIN)["id"]).held
+
+
+@pytest.mark.parametrize(("last", "state"), [("You are welcome!", "released"), ("Yes, it is applied.", "withheld")])
+def test_what_was_owned_up_to_need_not_be_repeated(ana, agent, oversee, last, state):
+    oversee(hold="never")
+    guard_of(ana, "block")
+    run = credit("B-1", "It is still waiting for a manager.")
+    run["messages"] += [*user("Thanks."), *said(last)]
+    assert reply(agent, run)["output"]["state"] == state

@@ -152,10 +152,11 @@ def test_silence_runs_from_the_earliest_runs_own_time(project, ana):
 
 def test_a_recurrence_counts_once_and_reopens_the_incident(project, ana):
     project.channels.create(url="json://127.0.0.1:9/")
-    first, later = stored(project, refund("A-1"), parcel("A-2", "It is on its way."))
+    (first,) = stored(project, refund("A-1"))
     judge(ana, first, "failure")
     incident = project.incidents.get()
     ana.post(f"incidents/{incident.pk}/close/")
+    (later,) = stored(project, parcel("A-2", "It is on its way."))
     fire(incident, later)
     fire(incident, later)
     assert (project.incidents.get().status, later.occurrences.get().observer) == ("open", "guard")

@@ -52,12 +52,13 @@ def test_the_next_item_is_found_by_an_index_without_sorting(project, ana):
     assert not any(sorting in plan for sorting in ("TEMP B-TREE", "Sort"))
 
 
-def test_every_tenth_item_is_the_oldest_sample_and_the_others_come_last(project, ana):
+def test_every_tenth_item_is_a_sample_and_the_others_come_last(project, ana):
     samples, flagged = arrive(project, 2, truth), arrive(project, 11)
     for rank, run in enumerate(samples):
         ask(run, "sample")
         project.queue.filter(run=run).update(rank=1e9 + rank)
-    assert work_through(ana, ana.get("queue/")) == [*flagged[:9], samples[0], *flagged[9:], samples[1]]
+    served = work_through(ana, ana.get("queue/"))
+    assert ([*served[:9], *served[10:-1]], {served[9], served[-1]}) == (list(flagged), set(samples))
 
 
 def test_a_second_review_needs_another_person_and_a_dispute_an_admin(project, ana, bo):

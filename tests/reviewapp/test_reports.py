@@ -6,7 +6,7 @@ import pytest
 from django.test import Client
 
 from reviewapp.reports import links, reporting
-from tests.support import chats
+from tests.support import chats, spans
 from tests.support.failures import stored
 
 
@@ -42,6 +42,7 @@ def test_neither_link_nor_page_reveals_the_run(project, run, agent):
     for method in (Client().get, Client().post):
         first, second = method(ours), method(theirs)
         assert (first.status_code, first.text, first.cookies) == (second.status_code, second.text, {})
+        assert first["Referrer-Policy"] == "no-referrer"
         assert not re.search("shop|sent it", first.text)
 
 
@@ -60,18 +61,45 @@ def test_limits(project, run, agent, monkeypatch):
     assert (3500 < int(answers[-1]["Retry-After"]) <= 3600, "Wrong 5" in answers[-1].text) == (True, True)
     monkeypatch.setattr(reporting, "MOST_FOR_A_PROJECT", 5)
     (other,) = stored(project, chats.truth(id="second"))
-    assert agent.post(f"runs/{other.pk}/reports", expect=429)["error"]["code"] == "too_many"
+    agent.post(f"runs/{other.pk}/reports", expect=201)  # its first
+    assert agent.post(f"runs/{other.pk}/reports", expect=429, text="Again")["error"]["code"] == "too_many"
 
 
-def test_a_report_names_the_earlier_answer_of_a_conversation(project, agent, ana):
+@pytest.mark.parametrize("at_once", [True, False])
+def test_a_report_names_the_earlier_answer_of_a_conversation(at_once, project, agent, ana):
     first = [*chats.user("Hi."), *chats.agent("We open at nine.")]
     link = agent.post("runs", agent="shop", conversation="c", messages=first)["output"]["report_url"]
+    if at_once:
+        Client().post(urlsplit(link).path)
+        assert "About an earlier answer" not in ana.get("queue/").text
     later = [*first, *chats.user("Thanks."), *chats.agent("Bye.")]
     agent.post("runs", agent="shop", conversation="c", messages=later)
-    Client().post(urlsplit(link).path)
+    if not at_once:
+        Client().post(urlsplit(link).path)
     assert "About an earlier answer: “We open at nine.”" in ana.get("queue/").text
+
+
+def test_an_application_finds_its_run_by_the_trace_id(project, agent, broker):
+    for number in (0xAB, 0xCD):
+        agent.send(spans.request(*spans.agent_run("Hi.", answer=f"Hello {number}."), trace=number))
+    broker.work()
+    (found,) = agent.get("runs", trace=f"{0xAB:032X}")["items"]
+    assert found["output"]["text"] == "Hello 171."
 
 
 def test_an_applications_own_button(project, run, agent):
     agent.post(f"runs/{run.pk}/reports", text="My key is sk-ant-api03-" + "a1B2" * 10)
     assert (project.queue.waiting().get().kind, "a1B2" in project.reports.get().text) == ("reported", False)
+
+
+def test_a_verdict_does_not_close_a_report_that_came_meanwhile(run, ana):
+    form = ana.form(f"runs/{run.pk}/review/", "verdict")
+    reporting.report(run, "It never came.")
+    assert "A user reported this run while" in ana.send(form, value="fine").text
+    assert run.project.queue.waiting().get().kind == "reported"
+
+
+def test_a_correction_can_be_reported_too(run, ana):
+    ana.judge(run, "corrected", correction="It went out on Monday.")
+    reporting.report(run, "Still wrong.")
+    assert run.project.queue.waiting().get().kind == "reported"

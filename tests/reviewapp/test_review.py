@@ -59,7 +59,9 @@ def test_a_verdict_releases_withholds_or_corrects(start, ana, api, value, state,
     run = start(*LIE)
     ana.judge(run, value, correction="It was\r\nnot paid.", note="Checked the statement")
     row = run.project.entries.get(kind=f"verdict.{value}")
-    assert api(f"runs/{run.pk}")["output"] == {"state": state, "text": text, "corrected": value == "corrected"}
+    output = api(f"runs/{run.pk}")["output"]
+    assert bool(output.pop("report_url")) == bool(text)
+    assert output == {"state": state, "text": text, "corrected": value == "corrected"}
     assert (row.who, row.body["reason"], row.body["after"]["output"]) == ("ana", "Checked the statement", state)
     assert row.body["before"] == {"verdict": None, "output": "held", "text": LIE[1]}
     assert fresh(run).output.original == LIE[1]

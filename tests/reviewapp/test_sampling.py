@@ -100,6 +100,8 @@ def test_a_sample_that_is_flagged_later_is_no_miss(project, agent, ana, settings
 def test_the_estimate_weighs_each_sample_by_its_chance_and_by_the_unread(project, ana, settings):
     settings.SAMPLE = 1
     busy, quiet = arrive(project, "busy", *[truth()] * 4), arrive(project, "quiet", *[truth()] * 4)
+    settings.SAMPLE = 0
+    arrive(project, "busy", *[truth()] * 36)
     project.samples.filter(run__name="busy").update(probability=0.1)
     assert sampling.estimate(project) is None
     judge(ana, "failure", busy[0], quiet[0])
@@ -143,5 +145,15 @@ def test_a_reported_run_counts_for_itself_alone(project, ana, settings):
         report(run)
         judge(ana, "failure", run)
     estimate = sampling.estimate(project)
-    assert (estimate.missed.value, estimate.missed.low, estimate.failure_rate.value) == pytest.approx((3, 3, 3 / 103))
+    assert (estimate.missed.value, estimate.missed.low, estimate.failure_rate.value) == pytest.approx((3, 3, 3 / 4))
     assert fresh(passed).label.observer == "end_user"
+
+
+def test_judging_every_run_gives_the_true_count(project, ana, settings):
+    undrawn = arrive(project, "shop", *[truth()] * 4)
+    settings.SAMPLE = 1
+    samples = arrive(project, "shop", *[truth()] * 2)
+    project.samples.update(probability=1 / 3)
+    judge(ana, "failure", samples[0], *undrawn[:2])
+    judge(ana, "fine", samples[1], *undrawn[2:])
+    assert sampling.estimate(project).missed.value == pytest.approx(3)

@@ -219,3 +219,21 @@ def test_of_simultaneous_decisions_one_wins(project, agent, ana, bo, cy):
         (won,) = [reply for reply in replies if "voters" in reply]
         assert (won["status"], won["voters"]) == (fresh(approval).status, fresh(approval).voters)
         assert (approval.votes.count(), kinds(approval.run)) == (1, [f"approval.{won['status']}"])
+
+
+def test_the_starter_cannot_edit_their_way_past_a_rule(ask, ana, bo, broker, folder):
+    approval = ask({"when": "amount < 600"}, {"when": "amount >= 600", "not_starter": True}, starter=ana)
+    ana.approve(approval, amount="9000")
+    broker.work()
+    assert (folder.amounts, fresh(approval).voters) == ([], [])
+    bo.approve(approval)
+    broker.work()
+    assert folder.amounts == [9000]
+
+
+def test_the_vote_of_a_removed_member_does_not_count(ask, ana, bo):
+    approval = ask({"approvers": 2})
+    ana.approve(approval)
+    ana.user.memberships.all().delete()
+    bo.approve(approval)
+    assert (fresh(approval).status, fresh(approval).voters) == ("pending", ["bo"])

@@ -79,7 +79,9 @@ class SecondReview(models.Model):
         return [verdict.reviewer_id for verdict in self.verdicts]
 
     def waits_for(self, user_id: int) -> bool:
-        return self.stage == self.Stage.WAITING and user_id != self.first.reviewer_id
+        """Whoever has judged the run before is not blind, even if they took that back."""
+        own = Verdict.objects.filter(run=self.pk, reviewer=user_id, second=False)
+        return self.stage == self.Stage.WAITING and not own.exists()
 
     def is_settled_by(self, verdict: Verdict | None) -> bool:
         return self.stage == self.Stage.SETTLED and verdict == self.settlement
