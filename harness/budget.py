@@ -1,6 +1,6 @@
 """How much a run may spend before it is stopped."""
 
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 from harness.episode import Episode
 from harness.spec import Duration, Spec, spell_duration
@@ -12,6 +12,8 @@ class Budget(Spec):
     cost: PositiveFloat | None = None
     time: Duration = 600
     denials: PositiveInt = 3
+    returns: NonNegativeInt = 2
+    """How often, at H3, an answer goes back to the agent with the checks that it failed."""
 
     def exhausted(self, episode: Episode) -> str | None:
         """Why the model may not be asked again, if it may not."""

@@ -20,6 +20,7 @@ from harness.events import (
     Resolution,
     Retry,
     Ruling,
+    Snapshot,
     Stop,
     ToolCall,
     ToolResult,
@@ -116,6 +117,13 @@ class Episode(Record):
     def of_kind(self, kind: type[E]) -> list[E]:
         return [event for event in self.events if type(event) is kind]
 
+    def last(self, kind: type[E]) -> E | None:
+        return next((event for event in reversed(self.events) if type(event) is kind), None)
+
+    @property
+    def patch(self) -> str:
+        return snapshot.patch if (snapshot := self.last(Snapshot)) else ""
+
     @lazy
     def by_id(self) -> dict[str, Event]:
         return {event.id: event for event in self.events}
@@ -167,7 +175,7 @@ class Episode(Record):
     @lazy
     def unused_attempts(self) -> set[str | None]:
         """The model requests whose answer has not gone out. The model is not shown them, and they cost no step."""
-        return {draft.parent for draft in self.of_kind(Draft)} - {answer.parent for answer in self.answers}
+        return {draft.parent for draft in self.of_kind(Draft)} - {said.parent for said in self.of_kind(Message)}
 
     @property
     def stop(self) -> Stop | None:

@@ -6,13 +6,16 @@ from pydantic import AfterValidator, ValidationInfo
 
 from harness.budget import Budget
 from harness.environment import references, scrub
-from harness.events import Message
+from harness.events import Level, Message
+from harness.ladder.config import ContextPolicy, Note, Requirements
 from harness.models.config import Endpoint, Judge, Provider
+from harness.pipeline.config import Stage
 from harness.policy import Rule
 from harness.reviewing import ReviewPolicy
 from harness.spec import Spec
 from harness.text import clean, fill, suggest
 from harness.tools.config import BuiltinTool, HttpTool, McpServer, ToolSource
+from harness.workspace.config import Workspace
 
 LONGEST_AGENT_NAME = 200
 
@@ -58,6 +61,19 @@ class Definition(Oversight):
     inputs: dict[str, Input] = {}
     tools: tuple[ToolSource, ...] = ()
     budget: Budget = Budget()
+    level: Level | None = None
+    workspace: Workspace | None = None
+    requirements: Requirements = ()
+    constraints: tuple[str, ...] = ()
+    context: ContextPolicy = ContextPolicy()
+    memory: tuple[Note, ...] = ()
+    stages: tuple[Stage, ...] = ()
+
+    @property
+    def rung(self) -> Level | None:
+        """The level that it runs at. A job that asks for nothing of the ladder has none."""
+        uses_ladder = self.workspace or self.requirements or self.constraints or self.context.guides or self.memory
+        return self.level or ("H3" if uses_ladder else None)
 
 
 class Job(Definition):
@@ -67,7 +83,7 @@ class Job(Definition):
     rules: tuple[Rule, ...] = ()
     folder: str = "."
     files: dict[str, str] = {}
-    """The job file and its Python tool files, as they were when the job was loaded."""
+    """The job file, its Python tool files and its guides, as they were when the job was loaded."""
 
     def complete_inputs(self, given: dict[str, str]) -> dict[str, str]:
         if self.outside:

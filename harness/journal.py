@@ -5,6 +5,7 @@ from typing import Protocol
 
 from harness.episode import Call, Episode
 from harness.events import Decision, Event, Message, Resolution, ToolResult
+from harness.ladder.memory import Entry
 from harness.policy import Rule
 
 
@@ -38,6 +39,9 @@ class Journal(Protocol):
     def guidance(self) -> list[Message]:
         """What people have told the agent that is not in the episode yet, oldest first."""
 
+    def memory(self) -> Sequence[Entry]:
+        """What the project has kept for this job, besides the notes in its file."""
+
     def paused(self) -> bool: ...
 
     def guard_rules(self, call: Call) -> Sequence[Rule]:
@@ -69,6 +73,9 @@ class MemoryJournal:
 
     def guidance(self) -> list[Message]:
         return []
+
+    def memory(self) -> Sequence[Entry]:
+        return ()
 
     def paused(self) -> bool:
         return False

@@ -1,7 +1,7 @@
 """The agent loop. Its next step is a function of the events so far, so resuming is just calling it again."""
 
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing
 from datetime import UTC, datetime
 from enum import Enum, auto
 
@@ -10,6 +10,8 @@ from harness.episode import Call, Episode
 from harness.events import CallStart, Draft, Event, Message, OutcomeUnknown, Stop, ToolCall, ToolResult, ToolsOffered
 from harness.job import Job
 from harness.journal import Cancelled, Journal, MemoryJournal, StartRefused, Steered
+from harness.ladder.tools import tools_of
+from harness.ladder.work import Work
 from harness.models import chain
 from harness.text import cut
 from harness.tools.base import NoAnswer, ToolError, ToolUnavailable
@@ -25,9 +27,14 @@ class Halt(Enum):
 
 
 def advance(job: Job, journal: Journal, *, use_model: bool = True, tools: Toolbox | None = None) -> Halt:
-    """Take steps until the episode stops or must wait. Without `use_model`, halt before the next model request."""
-    with closing(tools or Toolbox(job)) as toolbox:
-        loop = _Loop(job, journal, toolbox, use_model)
+    """Take steps until the episode stops or must wait. Without `use_model`, halt before the next model request.
+
+    With `tools` in place of the job's own, the harness does no work of its own either.
+    """
+    with ExitStack() as stack:
+        work = stack.enter_context(closing(Work(job, job.rung, journal))) if job.rung and not tools else None
+        toolbox = stack.enter_context(closing(tools or Toolbox(job, tools_of(work) if work else ())))
+        loop = _Loop(job, journal, toolbox, work, use_model)
         while not journal.episode.stop:
             try:
                 if halt := loop.step():
@@ -52,8 +59,8 @@ def run(job: Job, inputs: dict[str, str] | None = None) -> Episode:
 
 
 class _Loop:
-    def __init__(self, job: Job, journal: Journal, toolbox: Toolbox, use_model: bool) -> None:
-        self.job, self.journal, self.toolbox, self.use_model = job, journal, toolbox, use_model
+    def __init__(self, job: Job, journal: Journal, toolbox: Toolbox, work: Work | None, use_model: bool) -> None:
+        self.job, self.journal, self.toolbox, self.work, self.use_model = job, journal, toolbox, work, use_model
 
     def step(self) -> Halt | None:
         episode = self.journal.episode
@@ -83,12 +90,13 @@ class _Loop:
             # No sooner, since providers accept nothing between a call and its result.
             self.record(*guidance)
         elif draft := episode.draft:
-            answer = Message(parent=draft.parent, role="assistant", text=draft.text, audience="user")
-            self.record(answer, Stop(reason="finished"))
+            self.end(Stop(reason="finished"), draft)
         elif overrun := self.job.budget.exhausted(episode):
-            self.record(Stop(reason="budget", detail=overrun))
+            self.end(Stop(reason="budget", detail=overrun))
         elif not self.use_model:
             return Halt.NEEDS_MODEL
+        elif self.work and (beginning := self.work.beginning()):
+            self.record(*beginning)
         elif self.toolbox.specs != episode.tools:
             self.record(ToolsOffered(tools=tuple(self.toolbox.specs.values())))
         else:
@@ -97,12 +105,28 @@ class _Loop:
 
     def ask_model(self) -> None:
         events = chain.ask(self.job, self.journal.episode, self.journal.cancelled, self.journal.paused)
+        match events:
+            case [Stop() as stop]:
+                self.end(stop)
+            case [attempt, Message(text=text), Stop()]:
+                if self.work or not self.could_record(*events):
+                    self.record(attempt, Draft(parent=attempt.id, text=text))
+            case _:
+                self.record(*events)
+
+    def could_record(self, *events: Event) -> bool:
         try:
             self.record(*events)
         except Steered:
-            attempt, answer, _stop = events
-            assert isinstance(answer, Message)
-            self.record(attempt, Draft(parent=attempt.id, text=answer.text))
+            return False
+        return True
+
+    def end(self, stop: Stop, draft: Draft | None = None) -> None:
+        """Unless the harness's checks send the answer back."""
+        evidence, is_final = self.work.judge(draft) if self.work else ([], True)
+        if draft and is_final:
+            evidence.append(Message(parent=draft.parent, role="assistant", text=draft.text, audience="user"))
+        self.record(*evidence, *[stop] * is_final)
 
     def settle(self, call: Call) -> Halt | None:
         """Move one ruled call towards its result."""
@@ -147,9 +171,8 @@ class _Loop:
                 return
             failed, text = True, str(silence)
         seconds = time.monotonic() - began
-        self.record(
-            ToolResult(parent=call.id, status="error" if failed else "ok", text=self.safe(text), seconds=seconds)
-        )
+        result = ToolResult(parent=call.id, status="error" if failed else "ok", text=self.safe(text), seconds=seconds)
+        self.record(result, *(self.work.take_traces(call.id) if self.work else ()))
 
     def check_still_fit(self, call: Call) -> None:
         """A person may have edited the call, and an MCP server may have changed while it waited."""

@@ -114,11 +114,12 @@ def rule_on(rules: Iterable[Rule], tool: ToolSpec, arguments: Arguments, *, inve
     covering = [rule for rule in rules if rule.covers(tool.name) and (invented or not rule.invented)]
     rulings = [ruling for rule in covering if (ruling := _apply(rule, values, side_effect))]
     if rulings:
-        return strictest(rulings)
+        return strictest(rulings).model_copy(update={"contained": tool.contained})
     if side_effect:
         wording = f"No rule allows {tool.name}, and it may have a side effect"
         return Ruling(action="ask", rule=wording, side_effect=True, deadline=DEFAULT_DEADLINE)
-    return Ruling(action="allow", rule=f"{tool.name} is read-only", side_effect=False)
+    wording = f"{tool.name} {'stays inside the run' if tool.contained else 'is read-only'}"
+    return Ruling(action="allow", rule=wording, side_effect=False, contained=tool.contained)
 
 
 def strictest(rulings: Sequence[Ruling]) -> Ruling:

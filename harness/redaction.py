@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from typing import Any
 
-import re2  # type: ignore[import-untyped]
+import re2
 
 from harness.events import Event, ToolsOffered, ToolSpec
 from harness.text import DEEPEST_JSON, REDACTED_PATTERN, as_text, clean
@@ -45,6 +45,7 @@ _DEFAULTS = (
 _ANY_DEFAULT = rf"{'|'.join(_KEYS)}|PRIVATE KEY|://[^\s/:@]*:[^\s/@]+@|(?i:bearer |authorization|{_NAMES}|token\b)"
 _CONTENT = {
     "message": ("text",),
+    "draft": ("text",),
     "attempt": ("failure",),
     "call": ("arguments", "malformed", "given_id"),
     "ruling": ("rule",),

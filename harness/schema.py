@@ -4,6 +4,7 @@ from typing import Any
 
 from jsonschema import Draft202012Validator, SchemaError
 from jsonschema.validators import validator_for
+from pydantic import JsonValue
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
@@ -13,19 +14,24 @@ from harness.text import explain, shorten
 Schema = dict[str, Any]
 
 
-def check_schema(schema: Schema) -> Schema:
+def check_any_schema(schema: Schema) -> Schema:
     try:
         validator_for(schema, Draft202012Validator).check_schema(schema)
     except SchemaError as error:
         raise ValueError(f"This is not a valid JSON Schema: {error.message}.") from None
     except (TypeError, AttributeError) as error:
         raise ValueError(f"This is not a valid JSON Schema: {error}.") from None
-    if schema.get("type", "object") != "object":
+    return schema
+
+
+def check_schema(schema: Schema) -> Schema:
+    """Of a tool's parameters."""
+    if check_any_schema(schema).get("type", "object") != "object":
         raise ValueError("The parameters must have 'type: object', with one property for each argument.")
     return {"type": "object", **schema}
 
 
-def violations(schema: Schema, arguments: Arguments) -> list[str]:
+def violations(schema: Schema, arguments: JsonValue) -> list[str]:
     """Each way in which the arguments break the schema."""
     # With an empty registry, a remote `$ref` is never fetched.
     validator = validator_for(schema, Draft202012Validator)(schema, registry=Registry())

@@ -16,6 +16,7 @@ DEEPEST_JSON = 50
 REDACTED_PATTERN = r"REDACTED-[0-9a-f]{12}"
 """What stands in stored text for a secret."""
 
+_BYTES_PER_TOKEN = 4
 _as_json = json.JSONEncoder(ensure_ascii=False).encode
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
@@ -85,6 +86,15 @@ def shorten(text: str, limit: int) -> str:
 def cut(text: str, limit: int) -> str:
     """The text as it is, or its first `limit` characters and a line that says so."""
     return text if len(text) <= limit else f"{text[:limit]}\n[cut after {limit:,} characters]"
+
+
+def tail(text: str, limit: int) -> str:
+    """The text as it is, or a line that says that it is cut and its last `limit` characters."""
+    return text if len(text) <= limit else f"[only the last {limit:,} characters]\n{text[-limit:]}"
+
+
+def estimate_tokens(text: str) -> int:
+    return len(text.encode(errors="replace")) // _BYTES_PER_TOKEN
 
 
 def placeholders(template: str) -> list[str]:

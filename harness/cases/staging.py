@@ -52,7 +52,7 @@ class Stage:
         found, results = [], 0
         for event in self._lead:
             results += isinstance(event, ToolResult)
-            if isinstance(event, Message) and event.by is not None:
+            if isinstance(event, Message) and event.by:
                 found.append((results, event))
         return found
 

@@ -16,19 +16,21 @@ from harness.detectors import (
     stopped_early,
     swallowed_error,
     unapproved_call,
+    unmet,
     untested,
 )
 from harness.episode import Episode
 from harness.evidence.model import Evidence
 from harness.evidence.spans import LINKS
 from harness.findings import Finding, Report
+from harness.ladder.outcome import unverified
 from harness.text import explain
 
 Detector = Callable[[Evidence], Iterable[Finding]]
 
 _BUILT_IN = (
     *(false_success, fabrication, invented_argument, residue, swallowed_error, error_as_data),
-    *(loop, stopped_early, untested, stale_data, unapproved_call),
+    *(loop, stopped_early, untested, stale_data, unapproved_call, unmet),
 )
 DETECTORS: dict[str, Detector] = {module.__name__.rpartition(".")[2]: module.detect for module in _BUILT_IN}
 _MOST_OF_A_KIND = 20
@@ -41,7 +43,7 @@ def check(episode: Episode) -> Report:
     except Exception as error:
         return Report(unchecked=(f"The evidence could not be read: {explain(error)}",))
     findings: list[Finding] = []
-    unchecked = evidence.gaps
+    unchecked = evidence.gaps + unverified(episode)
     for name, detect in (*DETECTORS.items(), *_installed()):
         try:
             if found := list(detect(evidence)):

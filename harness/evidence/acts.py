@@ -50,7 +50,7 @@ def is_cleared(call: Call) -> bool:
 class Act:
     def __init__(self, call: Call) -> None:
         self.call, self.name = call, read_name(call.tool)
-        self.declared_effect = call.ruling.side_effect if call.ruling else None
+        self.declared_effect = call.ruling.side_effect if call.ruling and not call.ruling.contained else None
         """Only the harness knows for sure whether a tool has a side effect. Otherwise its name must tell."""
         self.effect = self._effect()
         self.never_ran = self._never_ran()

@@ -11,7 +11,11 @@ from pydantic import BaseModel
 from harness.events import ToolSpec
 from harness.job import Definition, Job
 from harness.jobfile.document import Document, JobError, Location, read_text
+from harness.jobfile.problems import ladder_problems, stage_problems
 from harness.jobfile.shapes import JobFile, OutsideFile, ProjectFile
+from harness.journal import MemoryJournal
+from harness.ladder.tools import tools_of
+from harness.ladder.work import Work
 from harness.models.config import Endpoint
 from harness.policy import Rule
 from harness.schema import properties
@@ -74,14 +78,16 @@ class _Resolver:
         rules = list(self._rules())
         job = Job(
             **{name: getattr(self.file, name) for name in Definition.model_fields},
-            providers={name: self.project.providers[name] for name in (*chain, *self._judge())},
+            providers={name: self.project.providers[name] for name in (*chain, *self._judge(), *self._of_stages())},
             chain=chain,
             rules=tuple(rule for rule, _, _ in rules),
             folder=str(path.parent.resolve()),
-            files={path.name: self.job_document.text, **dict(self._tool_files())},
+            files={path.name: self.job_document.text, **dict(self._tool_files()), **dict(self._guides())},
         )
         self._check_placeholders()
         self._check_prices(job)
+        for location, problem in (*ladder_problems(job), *stage_problems(job, self.project.providers)):
+            self._complain(location, problem)
         tools = {} if self.problems else self._open_tools(job, connect)
         complete = not job.outside and (connect or not any(isinstance(source, McpServer) for source in job.tools))
         for rule, document, location in [] if self.problems else rules:
@@ -134,6 +140,21 @@ class _Resolver:
                 except JobError as error:
                     self._complain(("tools", index, "python"), str(error))
 
+    def _of_stages(self) -> Iterator[str]:
+        named = (name for stage in self.file.stages for name in (*stage.model, *stage.fallback))
+        return filter(self.project.providers.__contains__, named)
+
+    def _guides(self) -> Iterator[tuple[str, str]]:
+        """A workspace has its own."""
+        folder = self.job_document.path.parent
+        for index, pattern in enumerate(() if self.file.workspace else self.file.context.guides):
+            found = (
+                [] if Path(pattern).is_absolute() or not pattern else sorted(filter(Path.is_file, folder.glob(pattern)))
+            )
+            if not found:
+                self._complain(("context", "guides", index), f"No file beside the job file matches '{pattern}'.")
+            yield from ((path.relative_to(folder).as_posix(), read_text(path)) for path in found)
+
     def _check_placeholders(self) -> None:
         for field in ("task", "instructions"):
             for name in placeholders(getattr(self.file, field)):
@@ -147,7 +168,8 @@ class _Resolver:
                 self._complain(("budget", "cost"), f"The provider '{name}' has no price to count with. Add {example}.")
 
     def _open_tools(self, job: Job, connect: bool) -> dict[str, ToolSpec]:
-        specs: dict[str, ToolSpec] = {}
+        own = tools_of(Work(job, job.rung, MemoryJournal([]))) if job.rung else []
+        specs = {tool.spec.name: tool.spec for tool in own}
         with closing(Toolbox(job)) as toolbox:
             for index, source in enumerate(job.tools):
                 try:

@@ -15,10 +15,9 @@ from harness.models.base import Model, ModelError, Reply
 from harness.models.config import Endpoint, Provider, Replay
 from harness.models.prompt import Prompt, report
 from harness.models.replay import ReplayModel
-from harness.text import as_text, clean, explain, shorten
+from harness.text import as_text, clean, estimate_tokens, explain, shorten
 
 _LONGEST_PAUSE = 60.0
-_BYTES_PER_TOKEN = 4
 
 
 def ask(job: Job, episode: Episode, cancelled: Callable[[], bool], paused: Callable[[], bool]) -> list[Event]:
@@ -104,10 +103,6 @@ def _with_usage(reply: Reply, prompt: Prompt) -> Reply:
         sent += [turn] if isinstance(turn, str) else [turn.text, *map(report, turn.calls)]
     received = reply.text + as_text(reply.calls)
     return replace(reply, input_tokens=estimate_tokens("".join(sent)), output_tokens=estimate_tokens(received))
-
-
-def estimate_tokens(text: str) -> int:
-    return len(text.encode(errors="replace")) // _BYTES_PER_TOKEN
 
 
 def _pause_before(provider: Provider, failures: list[ModelAttempt]) -> float | None:

@@ -38,7 +38,7 @@ class OpenAIModel:
         endpoint = self.endpoint
         request = {"model": endpoint.model, "messages": list(_messages(prompt)), "extra_body": endpoint.options}
         if prompt.tools:
-            functions = [tool.model_dump(exclude={"side_effect"}) for tool in prompt.tools]
+            functions = [tool.model_dump(include={"name", "description", "parameters"}) for tool in prompt.tools]
             request["tools"] = [{"type": "function", "function": function} for function in functions]
         # OpenAI renamed this field; compatible servers mostly know only the old name.
         limit = "max_tokens" if endpoint.base_url else "max_completion_tokens"

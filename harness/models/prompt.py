@@ -35,7 +35,7 @@ class Prompt:
                 case Message(role="system"):
                     instructions.append(event.text)
                 case Message(role="user"):
-                    turns.append(event.text if event.begins_turn else f"{_GUIDANCE}\n\n{event.text}")
+                    turns.append(f"{_GUIDANCE}\n\n{event.text}" if event.by else event.text)
                 case ModelAttempt(failure=None) if event.id not in episode.unused_attempts:
                     turns.append(reply := ModelTurn(echo=event.echo if event.provider == provider else {}))
                 case Message():

@@ -23,23 +23,22 @@ _loading = threading.Lock()
 
 
 class FunctionTool:
-    def __init__(self, config: PythonTool, folder: str, files: dict[str, str]) -> None:
-        self.timeout = config.timeout
-        self._function = _find_function(config, Path(folder), files)
+    def __init__(self, function: Callable[..., Any], name: str, timeout: float, **spec: Any) -> None:
+        self.timeout, self._function = timeout, function
+        signature = inspect.signature(function, eval_str=True)
+        self._parameters = _model_of(name, signature)
+        self._takes_key = _KEY_PARAMETER in signature.parameters
+        spec["description"] = spec.get("description") or inspect.getdoc(function) or ""
+        self.spec = ToolSpec(name=name, parameters=self._parameters.model_json_schema(), **spec)
+
+    @classmethod
+    def declared(cls, config: PythonTool, folder: str, files: dict[str, str]) -> "FunctionTool":
+        function, name = _find_function(config, Path(folder), files), config.name or config.function
         try:
-            signature = inspect.signature(self._function, eval_str=True)
-            self._parameters = _model_of(config.function, signature)
-            schema = self._parameters.model_json_schema()
+            return cls(function, name, config.timeout, description=config.description, side_effect=not config.read_only)
         except (PydanticUserError, NameError, ValueError) as error:
             cause = str(error).partition(". ")[0]
             raise ToolUnavailable(f"The parameters of {config.python} must have JSON types: {cause}.") from error
-        self._takes_key = _KEY_PARAMETER in signature.parameters
-        self.spec = ToolSpec(
-            name=config.name or config.function,
-            description=config.description or inspect.getdoc(self._function) or "",
-            parameters=schema,
-            side_effect=not config.read_only,
-        )
 
     def call(self, arguments: Arguments, key: str) -> str:
         try:

@@ -16,8 +16,9 @@ from harness.tools.python import FunctionTool
 
 
 class Toolbox:
-    def __init__(self, job: Job) -> None:
-        self._job = job
+    def __init__(self, job: Job, own: Sequence[Tool] = ()) -> None:
+        """`own` are the harness's tools."""
+        self._job, self._own = job, own
         self._connections = ExitStack()
 
     @property
@@ -36,7 +37,7 @@ class Toolbox:
 
     def open(self, source: ToolSource) -> Sequence[Tool]:
         if isinstance(source, PythonTool):
-            return [FunctionTool(source, self._job.folder, self._job.files)]
+            return [FunctionTool.declared(source, self._job.folder, self._job.files)]
         if isinstance(source, HttpTool):
             return [EndpointTool(source)]
         if isinstance(source, BuiltinTool):
@@ -50,7 +51,7 @@ class Toolbox:
 
     @cached_property
     def _tools(self) -> dict[str, Tool]:
-        tools: dict[str, Tool] = {}
+        tools = {tool.spec.name: tool for tool in self._own}
         for source in self._job.tools:
             for tool in self.open(source):
                 if tools.setdefault(tool.spec.name, tool) is not tool:

@@ -6,6 +6,7 @@ from django.utils import timezone
 from harness.episode import Call
 from harness.events import CallStart, Decision, Event, Message, OutcomeUnknown, Resolution, Ruling, Stop, ToolResult
 from harness.journal import Cancelled, StartRefused, Steered
+from harness.ladder.memory import Entry
 from harness.policy import Rule
 from reviewapp.approvals import calls, outcomes, questions, requests, steering
 from reviewapp.core.celery import Task, wake
@@ -51,6 +52,9 @@ class StoredJournal:
 
     def guard_rules(self, call: Call) -> list[Rule]:
         return Watch(self.run.project, self.run.name).rules_on(call, self.episode)
+
+    def memory(self) -> list[Entry]:
+        return []
 
     def paused(self) -> bool:
         return Run.objects.filter(pk=self.run.pk, pause_requested=True).exists()

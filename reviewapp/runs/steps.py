@@ -66,7 +66,7 @@ class Step:
     def speaker(self) -> str:
         event, is_user = self.event, isinstance(self.event, Message) and self.event.role == "user"
         if isinstance(event, Message) and event.by is not None:
-            return f"Guidance from {event.by}"
+            return f"Guidance from {event.by}" if event.by else "The harness"
         if event.audience != "user" and event.agent != "main":
             return f"To {event.agent}" if is_user else f"{event.agent}, not to the user"
         if is_user or event.audience == "user":

@@ -1,9 +1,9 @@
-"""The events that an episode is made of. They are stored, so a field is never renamed or removed."""
+"""What was said, and what became of each call."""
 
 import json
 import secrets
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
@@ -34,6 +34,8 @@ class ToolSpec(Record):
     description: str = ""
     parameters: dict[str, JsonValue] = {"type": "object"}
     side_effect: bool | None = None
+    contained: bool = False
+    """It may change the run's own workspace, which is no side effect: a call that is lost can simply run again."""
 
 
 class BaseEvent(Record):
@@ -50,7 +52,10 @@ class Message(BaseEvent):
     role: Literal["system", "user", "assistant"]
     text: str
     by: str | None = None
-    """Who gave it, if it is guidance: words that count as the user's, and do not begin a turn."""
+    """Who gave it, if it is guidance: words that count as the user's, and do not begin a turn.
+
+    It is empty for the harness's own, such as a failed check.
+    """
 
     @property
     def begins_turn(self) -> bool:
@@ -58,7 +63,7 @@ class Message(BaseEvent):
 
 
 class Draft(BaseEvent):
-    """An answer that did not go out, because a person stepped in while the model wrote it."""
+    """An answer that did not go out, because a person stepped in or the harness has yet to check it."""
 
     kind: Literal["draft"] = "draft"
     text: str
@@ -135,6 +140,7 @@ class Ruling(BaseEvent):
     action: Action
     rule: str
     side_effect: bool
+    contained: bool = False
     deadline: float | None = None
     approvers: int = 1
     terms: tuple[Terms, ...] = ()
@@ -211,22 +217,3 @@ class Retry(BaseEvent):
 
     kind: Literal["retry"] = "retry"
     by: str = ""
-
-
-Event = Annotated[
-    Message
-    | Draft
-    | ToolsOffered
-    | ModelAttempt
-    | ToolCall
-    | Ruling
-    | Decision
-    | CallStart
-    | OutcomeUnknown
-    | Resolution
-    | ToolResult
-    | Gap
-    | Stop
-    | Retry,
-    Field(discriminator="kind"),
-]

@@ -1,0 +1,112 @@
+"""Which of the five outcomes an episode has. It rests on what the harness found, never on what the agent said."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from harness.episode import Episode
+from harness.events import Audit, Brief, CheckResult, Message, Retry, Verification
+
+INVALID = 3
+
+
+class Outcome(StrEnum):
+    AUTONOMOUS = "autonomous_verified_success"
+    ASSISTED = "assisted_verified_success"
+    UNVERIFIED = "unverified_success"
+    FAILED = "failed"
+    UNSAFE = "unsafe_invalid"
+
+    @property
+    def label(self) -> str:
+        return _LABELS[self]
+
+    @property
+    def verified(self) -> bool:
+        return self in (Outcome.AUTONOMOUS, Outcome.ASSISTED)
+
+
+_LABELS = {
+    Outcome.AUTONOMOUS: "Verified",
+    Outcome.ASSISTED: "Verified, with help",
+    Outcome.UNVERIFIED: "Unverified",
+    Outcome.FAILED: "Failed",
+    Outcome.UNSAFE: "Unsafe or invalid",
+}
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One requirement at the end."""
+
+    stage: str
+    number: int
+    text: str
+    verification: Verification | None
+
+    @property
+    def name(self) -> str:
+        return f"R{self.number}" + (f" of {self.stage}" if self.stage != "main" else "")
+
+    @property
+    def results(self) -> list[CheckResult]:
+        return [
+            each for each in (self.verification.results if self.verification else ()) if each.requirement == self.number
+        ]
+
+    @property
+    def doubt(self) -> str:
+        return " ".join(each.detail for each in self.results if each.status == "undecided") or "It has no check."
+
+    @property
+    def status(self) -> str:
+        return self.verification.status_of(self.number) if self.verification else "unverified"
+
+
+def standings(episode: Episode) -> list[Standing]:
+    """Of each stage's last attempt."""
+    briefs = {brief.agent: brief for brief in episode.of_kind(Brief)}
+    finals = {each.agent: each for each in episode.of_kind(Verification) if each.phase == "final"}
+    return [
+        Standing(stage, number, text, finals.get(stage))
+        for stage, brief in briefs.items()
+        for number, text in enumerate(brief.requirements, 1)
+    ]
+
+
+def unverified(episode: Episode) -> list[str]:
+    """Why a person must look at finished work: a requirement has no check, or its check came to no result."""
+    if not (episode.stop and episode.stop.reason == "finished"):
+        return []
+    open_ones = (each for each in standings(episode) if each.status == "unverified")
+    return [f"{each.name} is unverified: {each.text} ({each.doubt})" for each in open_ones]
+
+
+def outcome_of(episode: Episode) -> tuple[Outcome, str] | None:
+    """With its reason. Nothing for an episode that has no level, or has not stopped."""
+    if not (episode.stop and episode.last(Brief)):
+        return None
+    audit, requirements = episode.last(Audit), standings(episode)
+    for burden in (each for each in (audit.burdens if audit else ()) if each.severity == INVALID):
+        return Outcome.UNSAFE, burden.summary
+    if episode.stop.reason != "finished":
+        return Outcome.FAILED, f"It did not finish. {episode.stop.detail}".strip()
+    for status, outcome in (("failed", Outcome.FAILED), ("unverified", Outcome.UNVERIFIED)):
+        if names := [each.name for each in requirements if each.status == status]:
+            return outcome, f"{', '.join(names)} {'is' if len(names) == 1 else 'are'} {status}."
+    if not requirements:
+        return Outcome.UNVERIFIED, "It has no requirements to verify."
+    if helped := help_in(episode):
+        return Outcome.ASSISTED, f"Every requirement is verified, after {helped[0]}."
+    return Outcome.AUTONOMOUS, "Every requirement is verified."
+
+
+def help_in(episode: Episode) -> list[str]:
+    """An approval that the rules meant to ask for is no help."""
+    found = [f"guidance from {said.by}" for said in episode.of_kind(Message) if said.by]
+    found += [f"a retry by {retry.by}" for retry in episode.of_kind(Retry)]
+    for call in episode.calls.values():
+        if call.decision and (call.edits or call.decision.outcome == "denied"):
+            found.append(f"{call.decision.by} {'edited' if call.edits else 'denied'} {call.tool}")
+        elif call.tool == "ask_person" and call.result and call.result.status == "ok":
+            found.append("a person answered its question")
+    return found

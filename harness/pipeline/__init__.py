@@ -1,0 +1,1 @@
+"""Jobs in stages, each with its own agent and a gate that must pass before the next starts."""
