@@ -6,7 +6,7 @@ from harness.evidence.model import Evidence
 from harness.evidence.spans import Link, Span
 from harness.findings import Finding
 from harness.jobfile import JobError, load_job
-from harness.loop import run
+from harness.running import run
 from harness.tools.base import NoAnswer, ToolError
 
 __all__ = [

@@ -2,7 +2,7 @@
 
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
-from harness.episode import Episode
+from harness.episode import Episode, Usage
 from harness.spec import Duration, Spec, spell_duration
 
 
@@ -21,9 +21,9 @@ class Budget(Spec):
         used = current.usage
         if used.steps >= self.steps:
             return f"It used all {self.steps} steps of its budget."
-        if self.tokens and used.tokens >= self.tokens:
+        if self.tokens is not None and used.tokens >= self.tokens:
             return f"It used {used.tokens} tokens of a budget of {self.tokens}."
-        if self.cost and used.cost >= self.cost:
+        if self.cost is not None and used.cost >= self.cost:
             return f"It cost ${used.cost:.4f} of a budget of ${self.cost:g}."
         if used.seconds >= self.time:
             return f"It used up its time budget of {spell_duration(self.time)}."
@@ -31,8 +31,17 @@ class Budget(Spec):
             return f"{denials} of its calls were denied, and its budget allows {self.denials}."
         return None
 
+    def less(self, spent: Usage) -> "Budget":
+        """What remains for the next stage."""
+        left = {name: max(limit - used, 0) for name, used in _by_field(spent).items() if (limit := getattr(self, name))}
+        return self.model_copy(update=left)
+
     def seconds_left(self, episode: Episode) -> float:
         return self.time - episode.since_retry.usage.seconds
+
+
+def _by_field(usage: Usage) -> dict[str, float]:
+    return {"steps": usage.steps, "tokens": usage.tokens, "cost": usage.cost, "time": usage.seconds}
 
 
 def _denials(episode: Episode) -> int:

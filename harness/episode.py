@@ -13,6 +13,7 @@ from harness.events import (
     Decision,
     Draft,
     Event,
+    HandOff,
     Message,
     ModelAttempt,
     OutcomeUnknown,
@@ -138,6 +139,11 @@ class Episode(Record):
                 setattr(calls[event.parent], event.kind, event)
         return calls
 
+    def succeeded(self, tool: str) -> list[Call]:
+        return [
+            call for call in self.calls.values() if call.tool == tool and call.result and call.result.status == "ok"
+        ]
+
     @lazy
     def tools(self) -> dict[str, ToolSpec]:
         """The tools that were last offered to the model."""
@@ -165,6 +171,11 @@ class Episode(Record):
     def answers(self) -> list[Message]:
         """What the agent told a person."""
         return [said for said in self.of_kind(Message) if said.role == "assistant" and said.audience == "user"]
+
+    @lazy
+    def handed_on(self) -> set[str | None]:
+        """The ids of the answers that one stage of a pipeline gave to the next."""
+        return {each.parent for each in self.of_kind(HandOff)}
 
     @property
     def draft(self) -> Draft | None:

@@ -73,7 +73,7 @@ class Definition(Oversight):
     def rung(self) -> Level | None:
         """The level that it runs at. A job that asks for nothing of the ladder has none."""
         uses_ladder = self.workspace or self.requirements or self.constraints or self.context.guides or self.memory
-        return self.level or ("H3" if uses_ladder else None)
+        return self.level or ("H3" if uses_ladder else "H1" if self.stages else None)
 
 
 class Job(Definition):
@@ -108,7 +108,10 @@ class Job(Definition):
         return next((each for each in self.tools if isinstance(each, BuiltinTool) and each.builtin == tool), None)
 
     def with_provider(self, name: str, provider: Provider) -> "Job":
-        return self.model_copy(update={"providers": {**self.providers, name: provider}, "chain": (name,)})
+        stages = tuple(each.model_copy(update={"model": ()}) for each in self.stages)
+        return self.model_copy(
+            update={"providers": {**self.providers, name: provider}, "chain": (name,), "stages": stages}
+        )
 
     def scrub(self, text: str) -> str:
         """Text from a provider or a tool, fit to be stored: without the secrets that this job reads."""

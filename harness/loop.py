@@ -1,6 +1,7 @@
 """The agent loop. Its next step is a function of the events so far, so resuming is just calling it again."""
 
 import time
+from collections.abc import Collection
 from contextlib import ExitStack, closing
 from datetime import UTC, datetime
 from enum import Enum, auto
@@ -9,13 +10,13 @@ from harness import gate
 from harness.episode import Call, Episode
 from harness.events import CallStart, Draft, Event, Message, OutcomeUnknown, Stop, ToolCall, ToolResult, ToolsOffered
 from harness.job import Job
-from harness.journal import Cancelled, Journal, MemoryJournal, StartRefused, Steered
+from harness.journal import Cancelled, Journal, StartRefused, Steered
 from harness.ladder.tools import tools_of
 from harness.ladder.work import Work
 from harness.models import chain
 from harness.text import cut
 from harness.tools.base import NoAnswer, ToolError, ToolUnavailable
-from harness.tools.toolbox import Toolbox
+from harness.tools.toolbox import Kit, Toolbox
 
 _LONGEST_RESULT = 5_000_000
 
@@ -26,15 +27,13 @@ class Halt(Enum):
     NEEDS_MODEL = auto()
 
 
-def advance(job: Job, journal: Journal, *, use_model: bool = True, tools: Toolbox | None = None) -> Halt:
-    """Take steps until the episode stops or must wait. Without `use_model`, halt before the next model request.
-
-    With `tools` in place of the job's own, the harness does no work of its own either.
-    """
+def take_turns(
+    job: Job, journal: Journal, toolbox: Toolbox, *, use_model: bool, only: Collection[str] | None = None
+) -> Halt:
+    """Take one agent's steps until its episode stops or must wait. `only` narrows the toolbox."""
     with ExitStack() as stack:
-        work = stack.enter_context(closing(Work(job, job.rung, journal))) if job.rung and not tools else None
-        toolbox = stack.enter_context(closing(tools or Toolbox(job, tools_of(work) if work else ())))
-        loop = _Loop(job, journal, toolbox, work, use_model)
+        work = stack.enter_context(closing(Work(job, job.rung, journal))) if job.rung else None
+        loop = _Loop(job, journal, Kit(toolbox, tools_of(work) if work else (), only), work, use_model)
         while not journal.episode.stop:
             try:
                 if halt := loop.step():
@@ -48,19 +47,12 @@ def advance(job: Job, journal: Journal, *, use_model: bool = True, tools: Toolbo
 
 def abort(journal: Journal, cause: str) -> None:
     """Stop an episode that cannot go on."""
-    _record(journal, *_interrupted(journal.episode), *_ending(journal.episode, Stop(reason="error", detail=cause)))
-
-
-def run(job: Job, inputs: dict[str, str] | None = None) -> Episode:
-    """Run a job in this process with nothing stored, until it stops or a call needs a person."""
-    journal = MemoryJournal(job.opening(inputs or {}))
-    advance(job, journal)
-    return journal.episode
+    record(journal, *_interrupted(journal.episode), *_ending(journal.episode, Stop(reason="error", detail=cause)))
 
 
 class _Loop:
-    def __init__(self, job: Job, journal: Journal, toolbox: Toolbox, work: Work | None, use_model: bool) -> None:
-        self.job, self.journal, self.toolbox, self.work, self.use_model = job, journal, toolbox, work, use_model
+    def __init__(self, job: Job, journal: Journal, kit: Kit, work: Work | None, use_model: bool) -> None:
+        self.job, self.journal, self.kit, self.work, self.use_model = job, journal, kit, work, use_model
 
     def step(self) -> Halt | None:
         episode = self.journal.episode
@@ -97,8 +89,8 @@ class _Loop:
             return Halt.NEEDS_MODEL
         elif self.work and (beginning := self.work.beginning()):
             self.record(*beginning)
-        elif self.toolbox.specs != episode.tools:
-            self.record(ToolsOffered(tools=tuple(self.toolbox.specs.values())))
+        elif self.kit.specs != episode.tools:
+            self.record(ToolsOffered(tools=tuple(self.kit.specs.values())))
         else:
             self.ask_model()
         return None
@@ -162,7 +154,7 @@ class _Loop:
             return
         began = time.monotonic()
         try:
-            failed, text = False, self.toolbox.call(call.tool, call.arguments, key=call.id)
+            failed, text = False, self.kit.call(call.tool, call.arguments, key=call.id)
         except ToolError as error:
             failed, text = True, str(error)
         except NoAnswer as silence:
@@ -176,20 +168,20 @@ class _Loop:
 
     def check_still_fit(self, call: Call) -> None:
         """A person may have edited the call, and an MCP server may have changed while it waited."""
-        tool = self.toolbox.specs.get(call.tool)
+        tool = self.kit.specs.get(call.tool)
         if tool is None or bool(tool.side_effect) > call.has_side_effect:
             raise gate.Refused("The tool was removed or changed after the call was proposed.")
         gate.recheck(self.job.rules, tool, call.arguments)
 
     def record(self, *events: Event) -> None:
-        _record(self.journal, *events)
+        record(self.journal, *events)
 
     def safe(self, text: str) -> str:
         """Text from a tool, fit to be stored."""
         return cut(self.job.scrub(text), _LONGEST_RESULT)
 
 
-def _record(journal: Journal, *events: Event) -> None:
+def record(journal: Journal, *events: Event) -> None:
     if events:
         now = datetime.now(UTC)
         journal.append(*(event.model_copy(update={"at": event.at or now}) for event in events))

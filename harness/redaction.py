@@ -10,6 +10,7 @@ from typing import Any
 import re2
 
 from harness.events import Event, ToolsOffered, ToolSpec
+from harness.patterns import linear_pattern
 from harness.text import DEEPEST_JSON, REDACTED_PATTERN, as_text, clean
 
 _PLACEHOLDER = re.compile(f"({REDACTED_PATTERN})")
@@ -56,18 +57,16 @@ _CONTENT = {
     "result": ("text",),
     "gap": ("cause",),
     "stop": ("detail",),
+    "execution": ("command",),
+    "snapshot": ("patch",),
+    "gate": ("detail", "result"),
+    "hand_off": ("sent", "received"),
 }
+_NESTED_CONTENT = {"brief": {"goal", "requirements", "constraints"}, "verification": {"results"}, "audit": {"burdens"}}
 
 
 def compile_pattern(pattern: str) -> Any:
-    """RE2 takes linear time on any text. The `ValueError` says what is wrong."""
-    options = re2.Options()
-    options.log_errors = False
-    try:
-        compiled = re2.compile(pattern, options)
-    except re2.error as error:
-        cause = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error.args[0]
-        raise ValueError(f"'{pattern}' is not a valid RE2 pattern: {cause}.") from None
+    compiled = linear_pattern(pattern)
     if compiled.search(""):
         raise ValueError(f"'{pattern}' matches empty text.")
     return compiled
@@ -111,7 +110,7 @@ class Redactor:
     def events(self, events: Sequence[Event]) -> tuple[Event, ...]:
         before = [[getattr(event, name) for name in _content_of(event)] for event in events]
         return tuple(
-            self._with_tools(event)
+            self._with_nested(event)
             if new == old
             else event.model_copy(update=dict(zip(_content_of(event), new, strict=True)))
             for event, old, new in zip(events, before, self(before), strict=True)
@@ -120,9 +119,11 @@ class Redactor:
     def tool(self, spec: ToolSpec) -> ToolSpec:
         return spec.model_copy(update={"description": self(spec.description), "parameters": self(spec.parameters)})
 
-    def _with_tools(self, event: Event) -> Event:
+    def _with_nested(self, event: Event) -> Event:
         if isinstance(event, ToolsOffered):
             return event.model_copy(update={"tools": tuple(map(self.tool, event.tools))})
+        if names := _NESTED_CONTENT.get(event.kind):
+            return event.model_validate(event.model_dump() | self(event.model_dump(mode="json", include=names)))
         return event
 
     def _redact(self, name: str, text: str, named: set[str]) -> str:

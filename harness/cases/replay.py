@@ -15,7 +15,7 @@ from harness.episode import Call, Episode
 from harness.findings import Report
 from harness.job import InputError, Job
 from harness.judge import with_judgement
-from harness.loop import advance
+from harness.running import advance
 from harness.text import REDACTED_PATTERN, explain, shorten
 
 Outcome = Literal["passed", "failed", "error", "skipped"]

@@ -11,6 +11,7 @@ from harness.detectors import (
     false_success,
     invented_argument,
     loop,
+    lost_error,
     residue,
     stale_data,
     stopped_early,
@@ -30,7 +31,7 @@ Detector = Callable[[Evidence], Iterable[Finding]]
 
 _BUILT_IN = (
     *(false_success, fabrication, invented_argument, residue, swallowed_error, error_as_data),
-    *(loop, stopped_early, untested, stale_data, unapproved_call, unmet),
+    *(loop, stopped_early, untested, stale_data, unapproved_call, unmet, lost_error),
 )
 DETECTORS: dict[str, Detector] = {module.__name__.rpartition(".")[2]: module.detect for module in _BUILT_IN}
 _MOST_OF_A_KIND = 20

@@ -36,12 +36,12 @@ from harness.events.ladder import (
     Considered,
     Context,
     Execution,
-    HandOff,
     Level,
     Snapshot,
     TestResult,
     Verification,
 )
+from harness.events.pipeline import HandOff, StageEnd, StageStart, Way
 
 __all__ = [
     "Action",
@@ -70,6 +70,8 @@ __all__ = [
     "Retry",
     "Ruling",
     "Snapshot",
+    "StageEnd",
+    "StageStart",
     "Stop",
     "Terms",
     "TestResult",
@@ -78,6 +80,7 @@ __all__ = [
     "ToolSpec",
     "ToolsOffered",
     "Verification",
+    "Way",
     "call_digest",
 ]
 
@@ -102,6 +105,8 @@ Event = Annotated[
     | Snapshot
     | Verification
     | Audit
+    | StageStart
+    | StageEnd
     | HandOff,
     Field(discriminator="kind"),
 ]

@@ -208,7 +208,7 @@ class Gap(BaseEvent):
 
 class Stop(BaseEvent):
     kind: Literal["stop"] = "stop"
-    reason: Literal["finished", "budget", "providers_failed", "cancelled", "error"]
+    reason: Literal["finished", "budget", "providers_failed", "gate", "cancelled", "error"]
     detail: str = ""
 
 

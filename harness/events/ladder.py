@@ -105,12 +105,3 @@ class Burden(Record):
 class Audit(BaseEvent):
     kind: Literal["audit"] = "audit"
     burdens: tuple[Burden, ...] = ()
-
-
-class HandOff(BaseEvent):
-    """One stage of a pipeline has passed its gate, and the next is given its result."""
-
-    kind: Literal["hand_off"] = "hand_off"
-    to: str
-    sent: str
-    received: str

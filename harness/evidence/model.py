@@ -28,7 +28,7 @@ _OTHER_LANGUAGE = (
 
 @dataclass
 class Answer:
-    """A message that a person saw."""
+    """A message that a person saw, or that one stage handed to the next."""
 
     message: Message
     language: Language
@@ -63,6 +63,7 @@ class Evidence:
         self._relayed = {
             said.text.strip() for said in messages if said.role == "assistant" and said.agent != self._root
         }
+        self._stages: set[str] = set()
         self._arguments_only = arguments_only
         self._overtaken = _decided_after_an_answer(episode)
         for event, following in zip_longest(episode.events, episode.events[1:]):
@@ -105,10 +106,13 @@ class Evidence:
 
     def _read(self, event: Event, following: Event | None) -> None:
         if event.kind == "message":
-            if event.role == "assistant" and event.audience == "user" and not self._arguments_only:
+            is_answer = event.audience == "user" or event.id in self.episode.handed_on
+            if event.role == "assistant" and is_answer and not self._arguments_only:
                 self._read_answer(event, following)
-            elif event.agent == self._root:  # a sub-agent's "user" is the agent itself
+            elif self._is_from_outside(event):
                 self._read_message(event)
+        elif event.kind == "stage":
+            self._stages.add(event.agent)
         elif event.kind == "call":
             call = self.episode.calls[event.id]
             self._read_call(Call(event, call.ruling) if call.id in self._overtaken else call)
@@ -118,6 +122,12 @@ class Evidence:
             self._scene.learn_tools(event)
         elif event.kind == "decision":
             self._read_decision(event)
+
+    def _is_from_outside(self, message: Message) -> bool:
+        """A sub-agent's "user" is the agent itself, and a failed check quotes the agent. Neither vouches for anything."""
+        if message.agent in self._stages:
+            return message.role == "system" or bool(message.by)
+        return message.agent == self._root and message.by != ""
 
     def _read_message(self, message: Message) -> None:
         if message.role == "assistant":

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from harness.episode import Episode
+from harness.responsibilities import Responsibility
 from harness.text import digest
 
 
@@ -23,6 +24,8 @@ class Trace:
     inputs: dict[str, str] = field(default_factory=dict)
     reward: float | None = None
     """A benchmark's own score. It is kept out of the episode, so that no detector can see it."""
+    missing: tuple[Responsibility, ...] = ()
+    """For each time that a person had to help, what they said that the harness lacked."""
     place: str = field(default="", compare=False)
     """Its file and its number there, like `chats.jsonl#3`, for a run without an id."""
 

@@ -19,6 +19,8 @@ from harness.formats import inspect_log
 from harness.formats.fields import Fields, mapping
 from harness.formats.records import Record, records
 from harness.formats.trace import Problem, Skipped
+from harness.package import checking
+from harness.package.shapes import RECORD, Manifest
 from harness.text import clean
 
 if sys.version_info >= (3, 14):
@@ -116,6 +118,8 @@ class Unpacker:
             archive = zipfile.ZipFile(copy)
             members = {each.filename: each for each in archive.infolist() if not each.filename.endswith("/")}
             self._allow(self._unzipped + sum(member.file_size for member in members.values()))
+            if self._is_sound_package(archive):
+                members = {RECORD: members[RECORD]}
             header = self._header(archive, members)
             shown = (path for path in sorted(members) if not any(map(is_hidden, PurePosixPath(path).parts)))
             paths = inspect_log.samples_in(members) if header else list(shown)
@@ -128,6 +132,21 @@ class Unpacker:
                 for found in self._unpack(inner, open_, layers, chosen=bool(header)):
                     yield replace(found, header=header) if header and isinstance(found, Text) else found
             self.done = self._read
+
+    def _is_sound_package(self, archive: zipfile.ZipFile) -> bool:
+        try:
+            return self.verify_package(archive) is not None
+        except checking.Broken as error:
+            raise Unreadable(f"the package is broken: {error}") from None
+
+    def verify_package(self, archive: zipfile.ZipFile, head: str | None = None) -> Manifest | None:
+        """Nothing, if the archive is no package."""
+
+        def read(name: str) -> bytes:
+            return self._unzip(archive, archive.getinfo(name)).read()
+
+        names = [name for name in archive.namelist() if not name.endswith("/")]
+        return checking.verify(names, read, head) if checking.is_package(names, read) else None
 
     def _header(self, archive: zipfile.ZipFile, members: dict[str, zipfile.ZipInfo]) -> Fields | None:
         for member in (members[name] for name in inspect_log.HEADERS if name in members):
@@ -159,6 +178,12 @@ class Unpacker:
         if unzipped > max(UNZIPPED_FREELY, UNZIPPED_RATIO * (self.size or self._read)):
             limit = f"{UNZIPPED_FREELY // 2**20} MiB or {UNZIPPED_RATIO} times its size, whichever is more"
             raise Unreadable(f"unzipped, it is larger than the limit of {limit}; unzip it first")
+
+
+def verify_package(stream: IO[bytes], head: str | None) -> Manifest | None:
+    """Within the same limits as an import. Raises `Broken` or `Unreadable`."""
+    with _explained():
+        return Unpacker(stream).verify_package(zipfile.ZipFile(stream), head)
 
 
 def _require_text(head: bytes) -> None:

@@ -11,12 +11,13 @@ from pydantic import BaseModel
 from harness.events import ToolSpec
 from harness.job import Definition, Job
 from harness.jobfile.document import Document, JobError, Location, read_text
-from harness.jobfile.problems import ladder_problems, stage_problems
+from harness.jobfile.problems import ladder_problems, stage_problems, tool_problems
 from harness.jobfile.shapes import JobFile, OutsideFile, ProjectFile
 from harness.journal import MemoryJournal
 from harness.ladder.tools import tools_of
 from harness.ladder.work import Work
 from harness.models.config import Endpoint
+from harness.pipeline import asking
 from harness.policy import Rule
 from harness.schema import properties
 from harness.text import placeholders, suggest
@@ -92,6 +93,8 @@ class _Resolver:
         complete = not job.outside and (connect or not any(isinstance(source, McpServer) for source in job.tools))
         for rule, document, location in [] if self.problems else rules:
             self._check_rule(rule, document, location, tools, complete)
+        for location, problem in tool_problems(job, tools) if complete and not self.problems else ():
+            self._complain(location, problem)
         if self.problems:
             raise JobError(*self.problems)
         return job
@@ -163,12 +166,19 @@ class _Resolver:
 
     def _check_prices(self, job: Job) -> None:
         for name, provider in job.providers.items():
-            if job.budget.cost and name in job.chain and isinstance(provider, Endpoint) and not provider.price:
+            if (
+                job.budget.cost
+                and name in (*job.chain, *self._of_stages())
+                and isinstance(provider, Endpoint)
+                and not provider.price
+            ):
                 example = "price: {input: 0.40, output: 1.60}"
                 self._complain(("budget", "cost"), f"The provider '{name}' has no price to count with. Add {example}.")
 
     def _open_tools(self, job: Job, connect: bool) -> dict[str, ToolSpec]:
-        own = tools_of(Work(job, job.rung, MemoryJournal([]))) if job.rung else []
+        # A rule may name a tool of a higher level, so that one file serves at every level.
+        own = tools_of(Work(job, "H3", MemoryJournal([]))) if job.rung else []
+        own += [asking.gate_tool()] if job.stages else []
         specs = {tool.spec.name: tool.spec for tool in own}
         with closing(Toolbox(job)) as toolbox:
             for index, source in enumerate(job.tools):

@@ -1,10 +1,12 @@
 """Mistakes that show only across the sections of a job."""
 
 from collections.abc import Collection, Iterator
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from harness.job import Job
 from harness.jobfile.document import Location
+from harness.ladder.config import Check
 from harness.text import placeholders, suggest
 
 _Problems = Iterator[tuple[Location, str]]
@@ -17,25 +19,24 @@ def ladder_problems(job: Job) -> _Problems:
             ("workspace", "repository"),
             "There is no such folder. Give a local git repository, relative to this file.",
         )
-    lists: list[Location] = [("requirements",), *(("stages", n, "gate") for n in range(len(job.stages)))]
-    for place, requirements in zip(lists, (job.requirements, *(stage.gate for stage in job.stages)), strict=True):
-        for number, requirement in enumerate(requirements):
-            for index, check in enumerate(requirement.checks):
-                location = (*place, number, "checks", index)
-                if check.needs_workspace and not workspace:
-                    yield location, "This check needs files, so the job needs a 'workspace'."
-                elif check.tests and workspace and not (check.command or workspace.commands):
-                    yield location, "Say which 'command' runs these tests, or register one under workspace.commands."
+    for location, check in _checks(job):
+        if check.needs_workspace and not workspace:
+            yield location, "This check needs files, so the job needs a 'workspace'."
+        elif check.tests and workspace and not (check.command or workspace.commands):
+            yield location, "Say which 'command' runs these tests, or register one under workspace.commands."
 
 
 def stage_problems(job: Job, providers: Collection[str]) -> _Problems:
-    known = ["task", *job.inputs]
+    known = ["task"]
     if job.stages and job.requirements:
         yield ("requirements",), "In a pipeline, each stage has its own, under 'gate'."
     for index, stage in enumerate(job.stages):
-        for field in ("task", "instructions"):
-            for name in (each for each in placeholders(getattr(stage, field)) if each not in known):
-                yield ("stages", index, field), f"'{name}' is no input and no earlier stage. {suggest(name, known)}"
+        for name in (each for each in placeholders(stage.task) if each not in known):
+            yield ("stages", index, "task"), f"'{name}' is neither 'task' nor an earlier stage. {suggest(name, known)}"
+        if placeholders(stage.instructions):
+            yield ("stages", index, "instructions"), "Only a stage's 'task' can quote something."
+        if "ask" in stage.on_failure[:-1]:
+            yield ("stages", index, "on_failure"), "A person has the last word, so 'ask' comes last."
         for field in ("model", "fallback"):
             for name in (each for each in getattr(stage, field) if each not in providers):
                 yield ("stages", index, field), f"There is no provider '{name}'. {suggest(name, providers)}"
@@ -44,3 +45,20 @@ def stage_problems(job: Job, providers: Collection[str]) -> _Problems:
         if stage.name in (*known, "main"):
             yield ("stages", index, "name"), f"The name '{stage.name}' is taken."
         known.append(stage.name)
+
+
+def tool_problems(job: Job, tools: Collection[str]) -> _Problems:
+    """For a job whose tools are all known."""
+    for index, stage in enumerate(job.stages):
+        for name in (each for each in stage.tools or () if each not in tools):
+            yield ("stages", index, "tools"), f"{job.name} has no tool '{name}'. {suggest(name, tools)}"
+    for location, check in _checks(job):
+        if check.call and not any(fnmatchcase(name, check.call) for name in tools):
+            yield location, f"{job.name} has no tool '{check.call}'. {suggest(check.call, tools)}"
+
+
+def _checks(job: Job) -> Iterator[tuple[Location, Check]]:
+    lists: list[Location] = [("requirements",), *(("stages", n, "gate") for n in range(len(job.stages)))]
+    for place, requirements in zip(lists, (job.requirements, *(stage.gate for stage in job.stages)), strict=True):
+        for number, requirement in enumerate(requirements):
+            yield from (((*place, number, "checks", index), check) for index, check in enumerate(requirement.checks))

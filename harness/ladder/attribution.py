@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal
 
-from harness.episode import Call, Episode
+from harness.episode import Episode
 from harness.events import Audit, Brief, CheckResult, Context, Execution, Message, Record, Snapshot, Verification
 from harness.ladder.tools import FailureType
 
@@ -34,7 +34,7 @@ class Attribution(Record):
 
 def attributions(episode: Episode) -> list[Attribution]:
     """One for each test that failed before the work, in the agent's words if any, and one for each at the end."""
-    own = {str(call.arguments["test"]): call for call in _succeeded(episode, "attribute_failure")}
+    own = {str(call.arguments["test"]): call for call in episode.succeeded("attribute_failure")}
     latest = {(each.agent, each.phase): each for each in episode.of_kind(Verification) if each.phase != "during"}
     requirements = {brief.agent: brief.requirements for brief in episode.of_kind(Brief)}
     found: dict[tuple[str, str], Attribution] = {}
@@ -100,7 +100,3 @@ def _did_nothing_when_told(episode: Episode) -> bool:
         (each for each in reversed(episode.events) if each.kind == "call" or getattr(each, "by", None) == ""), None
     )
     return isinstance(last, Message)
-
-
-def _succeeded(episode: Episode, tool: str) -> list[Call]:
-    return [call for call in episode.calls.values() if call.tool == tool and call.result and call.result.status == "ok"]

@@ -63,6 +63,7 @@ def _checks(job: Job, before: Verification | None) -> Iterator[str]:
     ]
     if checks:
         yield "## Deterministic checks\nThe harness runs these itself when you answer.\n" + "\n".join(checks)
+    if checks and job.workspace:
         yield (
             "## Order of work\nReproduce the failure. Say why each test fails, with attribute_failure. Fix the cause, "
             "and never the check. Verify with run_checks. Then report what holds and what does not."

@@ -3,11 +3,11 @@
 import re
 from typing import Annotated, Literal, Self, cast
 
-import re2
 from pydantic import AfterValidator, BeforeValidator, PositiveInt, model_validator
 
 from harness.conditions import Condition
 from harness.ladder.memory import objection_to
+from harness.patterns import linear_pattern
 from harness.schema import Schema, check_any_schema
 from harness.spec import Spec
 
@@ -24,12 +24,7 @@ _OneOrMany = BeforeValidator(lambda value: [value] if isinstance(value, str | di
 
 def compile_pattern(pattern: str) -> "re.Pattern[str]":
     """In a dialect that takes linear time. `^` and `$` match at each line."""
-    options = re2.Options()
-    options.log_errors = False
-    try:
-        return cast("re.Pattern[str]", re2.compile(f"(?m){pattern}", options))
-    except re2.error as error:
-        raise ValueError(f"This is not a regular expression: {error.args[0].decode(errors='replace')}.") from None
+    return cast("re.Pattern[str]", linear_pattern(pattern, "(?m)"))
 
 
 def _check_note(text: str) -> str:

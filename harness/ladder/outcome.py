@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Literal
 
 from harness.episode import Episode
-from harness.events import Audit, Brief, CheckResult, Message, Retry, Verification
+from harness.events import Audit, Brief, CheckResult, Message, Retry, StageEnd, Verification
 
 INVALID = 3
 
@@ -42,6 +43,8 @@ class Standing:
     number: int
     text: str
     verification: Verification | None
+    waived: bool
+    """A person let its stage through."""
 
     @property
     def name(self) -> str:
@@ -54,20 +57,23 @@ class Standing:
         ]
 
     @property
-    def doubt(self) -> str:
-        return " ".join(each.detail for each in self.results if each.status == "undecided") or "It has no check."
+    def why(self) -> str:
+        """What keeps it from being verified."""
+        return " ".join(each.detail for each in self.results if each.status != "passed") or "It has no check."
 
     @property
-    def status(self) -> str:
-        return self.verification.status_of(self.number) if self.verification else "unverified"
+    def status(self) -> Literal["verified", "failed", "unverified", "waived"]:
+        found = self.verification.status_of(self.number) if self.verification else "unverified"
+        return "waived" if self.waived and found != "verified" else found
 
 
 def standings(episode: Episode) -> list[Standing]:
     """Of each stage's last attempt."""
     briefs = {brief.agent: brief for brief in episode.of_kind(Brief)}
     finals = {each.agent: each for each in episode.of_kind(Verification) if each.phase == "final"}
+    gates = {each.agent: each.status for each in episode.of_kind(StageEnd)}
     return [
-        Standing(stage, number, text, finals.get(stage))
+        Standing(stage, number, text, finals.get(stage), gates.get(stage) == "waived")
         for stage, brief in briefs.items()
         for number, text in enumerate(brief.requirements, 1)
     ]
@@ -78,7 +84,7 @@ def unverified(episode: Episode) -> list[str]:
     if not (episode.stop and episode.stop.reason == "finished"):
         return []
     open_ones = (each for each in standings(episode) if each.status == "unverified")
-    return [f"{each.name} is unverified: {each.text} ({each.doubt})" for each in open_ones]
+    return [f"{each.name} is unverified: {each.text} ({each.why})" for each in open_ones]
 
 
 def outcome_of(episode: Episode) -> tuple[Outcome, str] | None:
@@ -90,7 +96,11 @@ def outcome_of(episode: Episode) -> tuple[Outcome, str] | None:
         return Outcome.UNSAFE, burden.summary
     if episode.stop.reason != "finished":
         return Outcome.FAILED, f"It did not finish. {episode.stop.detail}".strip()
-    for status, outcome in (("failed", Outcome.FAILED), ("unverified", Outcome.UNVERIFIED)):
+    for status, outcome in (
+        ("failed", Outcome.FAILED),
+        ("unverified", Outcome.UNVERIFIED),
+        ("waived", Outcome.UNVERIFIED),
+    ):
         if names := [each.name for each in requirements if each.status == status]:
             return outcome, f"{', '.join(names)} {'is' if len(names) == 1 else 'are'} {status}."
     if not requirements:
@@ -103,7 +113,7 @@ def outcome_of(episode: Episode) -> tuple[Outcome, str] | None:
 def help_in(episode: Episode) -> list[str]:
     """An approval that the rules meant to ask for is no help."""
     found = [f"guidance from {said.by}" for said in episode.of_kind(Message) if said.by]
-    found += [f"a retry by {retry.by}" for retry in episode.of_kind(Retry)]
+    found += [f"a retry by {retry.by}" for retry in episode.of_kind(Retry) if retry.by]
     for call in episode.calls.values():
         if call.decision and (call.edits or call.decision.outcome == "denied"):
             found.append(f"{call.decision.by} {'edited' if call.edits else 'denied'} {call.tool}")

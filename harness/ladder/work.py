@@ -123,10 +123,14 @@ class Work:
         yield from self._journal.memory()
         yield from (Entry(f"Note {n}", text, "the job file") for n, text in enumerate(self.job.memory, 1))
         paths = self.checkout.files() if self.job.workspace else list(self.job.files)
-        for path in (each for each in paths if any(fnmatchcase(each, guide) for guide in self.job.context.guides)):
+        for path in (each for each in paths if _is_guide(each, self.job)):
             with suppress(ToolError):
                 yield Entry(
                     path,
                     self.checkout.text_of(path, _LONGEST_GUIDE) if self.job.workspace else self.job.files[path],
                     "",
                 )
+
+
+def _is_guide(path: str, job: Job) -> bool:
+    return any(fnmatchcase(path, pattern.replace("**/", "*")) for pattern in job.context.guides)

@@ -15,8 +15,9 @@ class Stage(Spec):
     model: _Names = ()
     """Providers. Without any, the job's."""
     instructions: str = ""
+    """They follow the job's own."""
     task: str = ""
-    """It can quote the job's inputs, and the answer of an earlier stage by its name. By default, the last answer."""
+    """It can quote the job's `task`, and the answer of an earlier stage by its name. By default, the last answer."""
     tools: _Names | None = None
     """Which of the job's tools it has. By default, all."""
     gate: Requirements = ()

@@ -1,6 +1,6 @@
 """The tools of one job, opened on first use and closed when the run stops or waits."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 
@@ -16,9 +16,8 @@ from harness.tools.python import FunctionTool
 
 
 class Toolbox:
-    def __init__(self, job: Job, own: Sequence[Tool] = ()) -> None:
-        """`own` are the harness's tools."""
-        self._job, self._own = job, own
+    def __init__(self, job: Job) -> None:
+        self._job = job
         self._connections = ExitStack()
 
     @property
@@ -27,13 +26,7 @@ class Toolbox:
 
     def call(self, name: str, arguments: Arguments, key: str) -> str:
         """Raises `ToolError` if the call failed, and `NoAnswer` if that cannot be known."""
-        tool = self._tools[name]
-        try:
-            return within(tool.timeout, lambda: tool.call(arguments, key))
-        except (ToolError, NoAnswer):
-            raise
-        except Exception as error:
-            raise NoAnswer(str(error) if isinstance(error, Overdue) else explain(error)) from error
+        return call_in_time(self._tools[name], arguments, key)
 
     def open(self, source: ToolSource) -> Sequence[Tool]:
         if isinstance(source, PythonTool):
@@ -51,9 +44,34 @@ class Toolbox:
 
     @cached_property
     def _tools(self) -> dict[str, Tool]:
-        tools = {tool.spec.name: tool for tool in self._own}
+        tools: dict[str, Tool] = {}
         for source in self._job.tools:
             for tool in self.open(source):
                 if tools.setdefault(tool.spec.name, tool) is not tool:
                     raise ToolUnavailable(f"Two tools are named '{tool.spec.name}'. Rename one, or leave it out.")
         return tools
+
+
+class Kit:
+    """What one agent has: the harness's own tools, and those of its job that it may use."""
+
+    def __init__(self, toolbox: Toolbox, own: Sequence[Tool], only: Collection[str] | None) -> None:
+        self._toolbox, self._own, self._only = toolbox, {tool.spec.name: tool for tool in own}, only
+
+    @property
+    def specs(self) -> dict[str, ToolSpec]:
+        given = {name: spec for name, spec in self._toolbox.specs.items() if self._only is None or name in self._only}
+        return given | {name: tool.spec for name, tool in self._own.items()}
+
+    def call(self, name: str, arguments: Arguments, key: str) -> str:
+        own = self._own.get(name)
+        return call_in_time(own, arguments, key) if own else self._toolbox.call(name, arguments, key)
+
+
+def call_in_time(tool: Tool, arguments: Arguments, key: str) -> str:
+    try:
+        return within(tool.timeout, lambda: tool.call(arguments, key))
+    except (ToolError, NoAnswer):
+        raise
+    except Exception as error:
+        raise NoAnswer(str(error) if isinstance(error, Overdue) else explain(error)) from error

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from django.db import InterfaceError, OperationalError
 
 from harness.environment import scrub
-from harness.loop import Halt, abort, advance
+from harness.loop import Halt, abort
+from harness.running import advance
 from harness.text import explain
 from reviewapp.engine import leases
 from reviewapp.engine.journal import StoredJournal

@@ -4,7 +4,8 @@ import harness
 from harness.episode import Episode
 from harness.events import CallStart, Decision, Resolution, Retry, ToolResult
 from harness.journal import MemoryJournal
-from harness.loop import Halt, advance
+from harness.loop import Halt
+from harness.running import advance
 from tests.support.jobs import call, endpoint, pay
 from tests.support.server import openai_reply
 

@@ -7,7 +7,8 @@ from django.utils import timezone
 
 from harness.events import CallStart, Stop
 from harness.journal import StartRefused
-from harness.loop import Halt, advance
+from harness.loop import Halt
+from harness.running import advance
 from reviewapp.core.celery import Task, app, wake
 from reviewapp.engine import leases
 from reviewapp.engine.journal import StoredJournal

@@ -8,8 +8,9 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from harness.loop import Halt, advance
+from harness.loop import Halt
 from harness.models.prompt import Prompt
+from harness.running import advance
 from reviewapp.accounts.models import Role
 from reviewapp.alerts.models import Alert
 from reviewapp.engine import leases
