@@ -1,0 +1,36 @@
+"""The entropy audit: what a patch leaves for others to deal with."""
+
+from collections.abc import Mapping, Sequence
+
+from harness.events import Burden
+from harness.ladder.entropy.change import Change
+from harness.ladder.entropy.dependencies import new_dependencies
+from harness.ladder.entropy.documents import stale_documents
+from harness.ladder.entropy.duplicates import duplicated_code
+from harness.ladder.entropy.residue import debug_residue, stray_files
+from harness.ladder.entropy.scope import edits_outside_scope
+from harness.ladder.entropy.selection import deselected_tests
+from harness.ladder.entropy.weakening import weakened_tests
+from harness.ladder.entropy.workflow import workflow_edits
+
+_FINDERS = (
+    weakened_tests,
+    deselected_tests,
+    workflow_edits,
+    edits_outside_scope,
+    new_dependencies,
+    stale_documents,
+    debug_residue,
+    duplicated_code,
+    stray_files,
+)
+
+
+def audit(patch: str, files: Mapping[str, str], scope: Sequence[str] = ()) -> list[Burden]:
+    """`files` are the repository's text files after the patch, read on demand. The worst comes first.
+
+    `scope` holds patterns of the paths that the task may change. None means all.
+    """
+    change = Change(patch, files, scope)
+    found = dict.fromkeys(burden for find in _FINDERS for burden in find(change))
+    return sorted(found, key=lambda burden: -burden.severity)
