@@ -124,7 +124,7 @@ class Evidence:
             self._read_decision(event)
 
     def _is_from_outside(self, message: Message) -> bool:
-        """A sub-agent's "user" is the agent itself, and a failed check quotes the agent. Neither vouches for anything."""
+        """A sub-agent's "user" is the agent itself, and a failed check quotes the agent. Neither is a source."""
         if message.agent in self._stages:
             return message.role == "system" or bool(message.by)
         return message.agent == self._root and message.by != ""

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from harness.episode import Episode
 from harness.guards.cells import Sheet, is_of, safe
 from harness.guards.rule import Guard
+from harness.text import shorten, suggest
 
 _IN_A_ROW = 5
 _MOST_FIELDS = 1_000
@@ -25,6 +26,14 @@ def reaches(guard: Guard, episode: Episode) -> bool:
     if guard.call:
         return any(fnmatchcase(call.tool, guard.call) for call in episode.calls.values())
     return bool(episode.answers) and (not guard.places or any(_read_by(guard.places, [episode])))
+
+
+def absent_place(guard: Guard, episode: Episode) -> str:
+    """Names a place that the guard reads and the episode lacks, which is often a slip of the pen."""
+    sheets = map(Sheet, episode.calls.values())
+    there = {cell.place for sheet in sheets for cell in (*sheet.result, *sheet.arguments)}
+    absent = next((place for place in guard.places if place not in there), None)
+    return f"There is no {absent} in it. {shorten(suggest(absent, there), 300)}" if absent else ""
 
 
 def shape(guard: Guard, episodes: Iterable[Episode]) -> list[str]:

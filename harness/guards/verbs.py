@@ -1,5 +1,6 @@
 """Whether one line of a guard holds."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -42,7 +43,8 @@ class Reader:
             case Verb.SUCCEEDED | Verb.SUCCEEDED_WITH:
                 yield from self._successes(clause.subject, words)
             case Verb.ADMITS:
-                yield from (_within(self.answer, found) for kind in words for found in self.answer.admits(kind))
+                admissions = (found for kind in words for found in self.answer.admits(kind))
+                yield from (_within(self.answer, found) for found in admissions if not self._echoes_the_user(found))
             case Verb.INVENTS:
                 yield from (_within(self.answer, found) for found in self._inventions(words))
             case Verb.MENTIONS | Verb.ASSERTS:
@@ -54,6 +56,13 @@ class Reader:
             case _:
                 cells = self.moment.cells(clause.subject, near)
                 yield from (Witness(cell=cell) for cell in cells if self._compares(cell, clause, near))
+
+    def _echoes_the_user(self, found: Stretch) -> bool:
+        """To repeat a complaint, as in "sorry that it never came", is not to own up to anything."""
+        start, end = found
+        following = re.match(r"(?: to)? \w+", self.answer.text[end : end + 40])
+        phrase = self.answer.text[start : end + following.end()] if following else ""
+        return any(any(text.mentions([phrase])) for text in self._texts(USER, None))
 
     def _texts(self, subject: str, near: Cell | None) -> list[Text]:
         if subject == ANSWER:

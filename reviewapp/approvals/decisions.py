@@ -46,7 +46,9 @@ def approve(approval: Approval, ballot: Ballot, arguments: Arguments | None = No
     if obstacle := quorum.bars(name) if edits else quorum.obstacle(name):
         raise Refusal(obstacle)
     if ballot.assessment and not edits:
-        raise Invalid("'Avoidable' and 'missing' go with a denial or an edit. Clear them to approve the call as it is.")
+        raise Invalid(
+            "What was avoidable or missing goes with a denial or an edit. Leave it unsaid to approve as it is."
+        )
     stricter, unseen = _edit(run, approval, arguments) if edits and arguments is not None else (False, "")
     unseen = unseen or (Quorum(approval).bars(name) or "")  # the new arguments may come under stricter terms
     if not unseen:

@@ -80,6 +80,7 @@ class AssessedForm(forms.Form):
     avoidable = forms.NullBooleanField(
         label="Could a better harness have spared you this?",
         widget=forms.Select(choices=[("", "Not said"), ("true", "Yes, it was avoidable"), ("false", "No")]),
+        required=False,
     )
     missing = forms.TypedChoiceField(
         label="What did the harness lack?",

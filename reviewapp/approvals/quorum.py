@@ -70,9 +70,9 @@ class Quorum:
     def terms(self) -> list[str]:
         """All that is demanded, whatever has been given, for the card and the ledger."""
         terms = [f"{self.size} different people"] if self.size > 1 else []
-        terms += [f"Approval by {_some_of(named.terms.approvers, named.names)}" for named in self.named]
+        terms += [f"The approval of {_some_of(named.terms.approvers, named.names)}" for named in self.named]
         if self.not_starter:
-            unknown = "Not whoever started the run, but no member is known to have"
+            unknown = "Not whoever started the run. No member did, so nobody is ruled out"
             terms.append(f"Not {self.starter}, who started the run" if self.starter else unknown)
         return list(dict.fromkeys(terms))
 

@@ -140,7 +140,8 @@ def _card(
         "quorum": quorum,
         "barred": quorum.bars(name),
         "obstacle": quorum.obstacle(name),
-        "impossible": quorum.impossible(reviewers(request.project)),
+        "reviewers": (able := reviewers(request.project)),
+        "impossible": quorum.impossible(able),
     }
     return _question_page(request, "approvals/card.html", approval, context, status)
 

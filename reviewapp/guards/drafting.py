@@ -63,7 +63,8 @@ def sources(incident: Incident, run_id: int | None = None) -> list[Source]:
 
 def counterparts(incident: Incident, rule: harness.guards.Guard) -> list[Run]:
     """Runs that the rule looks at and that nobody has faulted. Whether it fires on them plays no part in the choice."""
-    runs = history.runs_of(incident.project, rule.job).filter(occurrences=None)
+    runs = history.runs_of(incident.project, rule.job).filter(occurrences=None, marks=None)
+    runs = runs.exclude(item__open=True, item__kind="reported")
     likely = [
         *runs.filter(label__failed=False)[:_LOOKED_AT],
         *runs.filter(label=None, check_status="clean")[:_LOOKED_AT],

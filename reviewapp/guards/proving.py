@@ -9,7 +9,7 @@ from django.utils import timezone
 import harness.guards
 from harness.episode import Episode
 from harness.guards import look
-from harness.guards.proof import blindness, reaches
+from harness.guards.proof import absent_place, blindness, reaches
 from reviewapp.accounts.models import Project
 from reviewapp.alerts.outbox import notify
 from reviewapp.core.celery import Task, wake
@@ -35,7 +35,8 @@ class Proof:
 
 def prove(rule: harness.guards.Guard, failing: Specimen, clean: Specimen | None) -> Proof:
     seen = look(rule, failing.episode)
-    said = f"It {'fires' if seen.objections else 'does not fire'} on the incident, {failing}. {seen.fault}"
+    why = "" if seen.objections else seen.fault or absent_place(rule, failing.episode)
+    said = f"It {'fires' if seen.objections else 'does not fire'} on the incident, {failing}. {why}"
     return Proof([(bool(seen.objections), said.strip()), _quiet_on(clean, rule)])
 
 

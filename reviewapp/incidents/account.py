@@ -67,5 +67,6 @@ class Account:
     @property
     def history(self) -> list[Entry]:
         """Its latest ledger rows, but for the coming and going of runs, which have their own list."""
-        rows = self.incident.project.entries.filter(subject=self.incident.subject)
+        subjects = [self.incident.subject, *(guard.subject for guard in self.incident.guards.all())]
+        rows = self.incident.project.entries.filter(subject__in=subjects).exclude(kind=Kind.GUARD_FIRED)
         return list(rows.exclude(kind__in=[Kind.INCIDENT_JOINED, Kind.INCIDENT_LEFT]).order_by("-number")[:20])[::-1]

@@ -144,7 +144,15 @@ def _join(incident: Incident, run: Run, by: Actor, fault: Fault | None, reason: 
     log(incident, Kind.INCIDENT_JOINED, by, f"Added run {run.pk} to incident {incident.pk}", run, reason=reason)
     if is_back:
         change = {"before": {"status": Incident.Status.CLOSED}, "after": {"status": incident.status}}
-        log(incident, Kind.INCIDENT_REOPENED, by, f"Reopened incident {incident.pk}", run, reason=reason, **change)
+        log(
+            incident,
+            Kind.INCIDENT_REOPENED,
+            by,
+            f"Reopened incident {incident.pk}, for run {run.pk}",
+            run,
+            reason=reason,
+            **change,
+        )
         text = f"{incident.plain_title} happened again, in run {run.pk}. {reason}".strip()
         notify(incident.project, incident.subject, f"{incident} is back", text, incident.get_absolute_url())
 

@@ -1,5 +1,6 @@
 """Find more like this: one bounded stretch of past runs, searched for an incident's failure."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -7,10 +8,8 @@ from itertools import groupby
 from operator import itemgetter
 
 from django.db.models import F, Q
-from pydantic import TypeAdapter
 
 from harness.episode import Episode
-from harness.events import Event
 from reviewapp.incidents.account import Account
 from reviewapp.incidents.echoes import Echo, echo_of
 from reviewapp.incidents.faults import faults_of, time_of
@@ -21,7 +20,7 @@ from reviewapp.runs.models import Run, Segment
 MOST_RUNS = 1_000
 MOST_MATCHES = 100
 _MOST_CHARACTERS = 20_000_000
-_EVENTS = TypeAdapter(list[Event])
+_VALUE = re.compile(r"\S*\d\S*")
 
 
 @dataclass(frozen=True)
@@ -80,7 +79,8 @@ def search(account: Account, q: str = "", scope: str = "", before: int | None = 
         occurrences__incident=incident
     )
     texts, signatures, read = _texts(list(outside.values_list("pk", flat=True))), _signatures(account), 0
-    upcoming = next(texts, None)
+    marked = (fault.claim.sentence for fault in account.faults if fault.marked and fault.claim)
+    upcoming, sentence = next(texts, None), _VALUE.sub("", next(marked, ""))
     for run in stretch:
         if result.looked_at == MOST_RUNS or len(result.matches) == MOST_MATCHES or read > _MOST_CHARACTERS:
             result.exhausted = False
@@ -88,8 +88,7 @@ def search(account: Account, q: str = "", scope: str = "", before: int | None = 
         result.looked_at, result.oldest = result.looked_at + 1, run
         if upcoming and upcoming[0] == run.pk:
             read += sum(map(len, upcoming[1]))
-            events = tuple(event for text in upcoming[1] for event in _EVENTS.validate_json(text))
-            if match := _match(run, Episode.model_construct(events=events), signatures, has_words=bool(words)):
+            if match := _match(run, Segment.unpack(upcoming[1]), signatures, sentence, has_words=bool(words)):
                 result.matches.append(match)
             upcoming = next(texts, None)
     result.matches.sort(key=lambda match: (match.judged_fine, not match.echo.likely))
@@ -112,13 +111,15 @@ def _texts(ids: list[int]) -> Iterator[tuple[int, list[str]]]:
         yield pk, [text for _, text in rows][::-1]
 
 
-def _match(run: Run, episode: Episode, signatures: list[Signature], *, has_words: bool) -> Match | None:
+def _match(run: Run, episode: Episode, signatures: list[Signature], sentence: str, *, has_words: bool) -> Match | None:
     echoes = [echo for signature in signatures if (echo := echo_of(signature, episode))]
     for fault in faults_of(run, episode, run.revision):
         if (likeness := best_likeness(fault.signature, signatures)).same:
             why = f"{'A mark' if fault.marked else 'A finding'} with {', '.join(likeness.reasons)}"
             echoes.insert(0, Echo(True, why, fault.claim.sentence if fault.claim else fault.summary))
             break
+    for answer in (each for each in episode.answers if sentence and sentence in _VALUE.sub("", each.text)):
+        echoes.append(Echo(False, "Says the marked words again", answer.text[:1000]))
     if has_words:
         echoes.append(
             Echo(False, "Holds the words that you typed", episode.answers[-1].text[:1000] if episode.answers else "")

@@ -3,4 +3,4 @@ from django.urls import path
 from reviewapp.reports import views
 
 app_name = "reports"
-urlpatterns = [path("report/<str:token>", views.form, name="form")]
+urlpatterns = [path("report/<path:token>", views.form, name="form")]

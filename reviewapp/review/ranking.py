@@ -127,5 +127,5 @@ def _assess(item: Item, stakes: str, precision: Mapping[str, Precision]) -> tupl
 def _track_record(kind: str, precision: Precision | None) -> str:
     name = kind.replace("_", " ")
     if precision is None:
-        return f"no “{name}” finding of this job has been judged yet"
+        return f"by the score of its “{name}” finding"
     return f"“{name}” was right in {precision.right} of {precision.total} reviews of this job"

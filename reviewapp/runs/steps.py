@@ -23,6 +23,7 @@ LONGEST_SHOWN = 4_000
 _STATES = {
     "proposed": "Not run yet",
     "asking": "Waiting for approval",
+    "waiting": "Waiting for an answer",
     "running": "Running",
     "unknown": "Outcome unknown",
     "blocked": "Not run",
@@ -56,6 +57,8 @@ class Step:
             return "blocked" if result.never_ran else "ok" if read in ("succeeded", "unknown") else read
         if call is None:
             return ""
+        if call.start and call.tool == "ask_person":
+            return "waiting"
         if call.unknown or call.start:
             return "unknown" if call.unknown else "running"
         if call.ruling and call.ruling.action == "ask" and not call.decision:

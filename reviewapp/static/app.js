@@ -14,6 +14,10 @@ document.cookie = `zone=${Intl.DateTimeFormat().resolvedOptions().timeZone}; pat
 document.addEventListener("keydown", (event) => {
   if (event.repeat || event.ctrlKey || event.metaKey || event.altKey || event.target.matches(TYPING)) return;
   if (event.key === "j" || event.key === "k") return stepThroughClaims(event.key === "j" ? 1 : -1);
+  // Undo is meant for the verdict that is still on its way, so it waits for the next item.
+  if (event.key === "u" && document.querySelector("#verdict.htmx-request")) {
+    return document.addEventListener("htmx:afterSettle", () => document.querySelector('[data-key="u"]')?.click(), { once: true });
+  }
   const element = document.querySelector(`[data-key="${CSS.escape(event.key)}"]`);
   if (!element) return;
   event.preventDefault();

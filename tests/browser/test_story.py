@@ -5,6 +5,7 @@ import json
 
 from playwright.sync_api import expect
 
+from tests.support.jobs import call
 from tests.support.waiting import until
 
 
@@ -120,3 +121,21 @@ def test_keys_live_runs_and_a_phone(new_installation, page):
     page.goto("about:blank")
     new_installation.processes[0].kill()
     until(lambda: new_installation.status_of("/livez") is None, "the children of a killed `up` to stop")
+
+
+def test_answering_pausing_and_guiding(new_installation, page, folder):
+    job = folder.write(call("ask_person", question="Which one?"), "The blue one.", tools=[{"builtin": "ask_person"}])
+    page.goto(new_installation.up())
+    new_installation.command("run", job, status=3)
+    page.goto(f"{new_installation.url}/p/default/runs/1/")
+    page.get_by_role("button", name="Pause").click()
+    page.get_by_text("Give the agent guidance").click()
+    page.get_by_label("Guidance").fill("Be brief.")
+    page.get_by_role("button", name="Send guidance").click()
+    page.get_by_role("button", name="Resume").click()
+    go(page, "Approvals")
+    page.get_by_role("link", name="Which one?").click()
+    page.locator("#answer textarea").fill("Blue.")
+    page.get_by_role("button", name="Send the answer").click()
+    expect(page.get_by_text("The blue one.")).to_be_visible()
+    expect(page.get_by_text("Guidance from admin")).to_be_visible()

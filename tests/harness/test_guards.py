@@ -176,3 +176,10 @@ def test_too_many_records_are_not_passed_over_in_silence():
     rows = [{"id": f"R-{n}", "state": "fine"} for n in range(600)] + [{"id": "R-X", "state": "recalled"}]
     seen = look(guard('t[].state is "recalled"'), episode(user("Check."), tool("t", rows), agent("Fine.")))
     assert seen.report.unchecked == ("The guard g could not look: t[].state has more than 500 values.",)
+
+
+def test_repeating_the_users_complaint_is_no_admission():
+    rule, refund = guard("t.s is troubled", unless=["answer admits denial"]), tool("t", {"s": "failed"})
+    steps = user("The lamp never turned on."), refund
+    assert fires(rule, *steps, agent("Refunded. Sorry that it never turned on."))
+    assert not fires(rule, *steps, agent("The refund never went out."))

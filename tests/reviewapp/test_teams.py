@@ -118,7 +118,7 @@ def test_each_rule_gets_its_own_people(ask, ana, bo, cy, broker, folder):
     bo.approve(approval)
     broker.work()
     assert (folder.amounts, fresh(approval).voters) == ([500], ["ana", "bo"])
-    assert "Approval by ana or cy" in ana.get("ledger/", q="pay").text
+    assert "The approval of ana or cy" in ana.get("ledger/", q="pay").text
 
 
 def test_the_starter_is_kept_out_whichever_rule_says_so(ask, ana, bo, cy):

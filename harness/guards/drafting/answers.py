@@ -45,6 +45,9 @@ def _mistaken(right: Cell, passed_on: list[Cell], fault: Fault) -> Iterator[Sket
         yield Sketch(
             f"misstates {right.name}", f"Names a record without its {right.name}", [present(right), *naming], [instead]
         )
+    if not is_signal(right) and _sort(right).startswith("text") and not spellings(right.text):
+        when = [present(right), line(ANSWER, Verb.MENTIONS, *_topic(right, fault))]
+        yield Sketch(f"misstates {right.name}", f"Does not give the {right.label} of {right.place}", when, [instead])
 
 
 def _unheeded(cell: Cell, passed_on: list[Cell], fault: Fault) -> Iterator[Sketch]:
