@@ -115,6 +115,12 @@ class Episode(Record):
         kept = (each for each in self.events if type(each) is not Draft and each.id not in self.unused_attempts)
         return Episode.model_construct(events=tuple(kept))
 
+    def for_export(self) -> "Episode":
+        """What a provider wants back, such as its reasoning, is of no use elsewhere and cannot be redacted."""
+        kept = self.without_drafts().events
+        events = (each.model_copy(update={"echo": {}}) if type(each) is ModelAttempt else each for each in kept)
+        return Episode.model_construct(events=tuple(events))
+
     def of_kind(self, kind: type[E]) -> list[E]:
         return [event for event in self.events if type(event) is kind]
 

@@ -64,6 +64,7 @@ INSTALLED_APPS = [
     "reviewapp.reports",
     "reviewapp.gate",
     "reviewapp.intake",
+    "reviewapp.ladder",
     "reviewapp.engine",
     "reviewapp.api",
 ]
@@ -91,7 +92,7 @@ TEMPLATES = [
             "builtins": ["django.templatetags.static", "reviewapp.core.filters"],
             "libraries": {
                 app: f"reviewapp.{app}.tags"
-                for app in ("runs", "incidents", "guards", "approvals", "review", "observations", "reports")
+                for app in ("runs", "incidents", "guards", "approvals", "review", "observations", "reports", "ladder")
             },
             "context_processors": [
                 "django.template.context_processors.request",

@@ -7,7 +7,7 @@ from reviewapp.intake import endpoint
 
 _APPS_WITH_PAGES = (
     *("ledger", "jobs", "runs", "incidents", "guards", "cases", "approvals"),
-    *("review", "observations", "intake", "insights"),
+    *("review", "observations", "intake", "ladder", "insights"),
 )
 project_pages: list[URLPattern | URLResolver] = [
     path("", navigation.project_home, name="project"),

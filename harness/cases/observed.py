@@ -6,7 +6,7 @@ from typing import Annotated, Self
 from pydantic import Field, ValidationError, model_validator
 
 from harness.episode import Episode
-from harness.events import ModelAttempt, Record
+from harness.events import Record
 from harness.evidence.spans import Span
 from harness.guards import Guard
 from harness.redaction import Redactor
@@ -104,11 +104,8 @@ class Excerpts:
     """An episode without its secrets, and the same places in it."""
 
     def __init__(self, episode: Episode, redact: Redactor) -> None:
-        # What a provider wants back, such as its reasoning, is of no use elsewhere and cannot be redacted.
-        kept = episode.without_drafts().events
-        events = [each.model_copy(update={"echo": {}}) if type(each) is ModelAttempt else each for each in kept]
         self._original = episode
-        self.episode = Episode.model_construct(events=redact.events(events))
+        self.episode = Episode.model_construct(events=redact.events(episode.for_export().events))
         self.redact = redact.knowing(self.episode.model_dump_json())
 
     def passages(self, spans: Iterable[Span | None]) -> tuple[Passage, ...]:

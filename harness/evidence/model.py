@@ -16,7 +16,7 @@ from harness.evidence.language import Language, language_of, languages
 from harness.evidence.lookups import link_lookups
 from harness.evidence.scene import Data, Scene
 from harness.evidence.sentences import LONGEST_ANSWER, Sentence, sentences_of
-from harness.evidence.spans import Link
+from harness.evidence.spans import Link, parse_json
 from harness.evidence.value_links import link_values
 from harness.evidence.values import name_key
 
@@ -190,6 +190,8 @@ class Evidence:
     def _read_answer(self, message: Message, following: Event | None) -> None:
         closing = not isinstance(following, ToolCall)
         language, scene = language_of(message.text), self._scene
+        if language is None and parse_json(message.text) is not None:  # the names of fields are in no language
+            language = languages()[0]
         sentences = sentences_of(message, language or languages()[0])
         answer = Answer(message, language or languages()[0], language is not None, sentences, closing, [])
         flags = flags_in(scene) if language else []

@@ -102,6 +102,10 @@ class Grade:
         return self.blamed.total() / self.runs if self.runs else None
 
     @property
+    def judged(self) -> int:
+        return self.outcomes.total()
+
+    @property
     def autonomous_rate(self) -> float | None:
         """Of the runs that the harness judged."""
         return self.outcomes[Outcome.AUTONOMOUS] / self.outcomes.total() if self.outcomes else None

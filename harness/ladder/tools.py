@@ -29,7 +29,8 @@ def tools_of(work: Work) -> list[Tool]:
         offered += [("H1", False, files.run_tests)] * bool(job.workspace.commands)
     offered += [("H2", False, notes.update_task_state), ("H2", True, notes.remember)]
     if any(requirement.checks for requirement in job.requirements):
-        offered += [("H3", False, notes.run_checks)] + [("H3", False, notes.attribute_failure)] * bool(job.workspace)
+        offered += [("H3", False, notes.run_checks)]
+        offered += [("H3", False, notes.attribute_failure)] * bool(job.workspace)
     return [
         FunctionTool(method, method.__name__, _NO_DEADLINE, side_effect=False, contained=writes)
         for level, writes, method in offered

@@ -61,6 +61,8 @@ class Endpoint(Spec):
 class ScriptedCall(Spec):
     tool: str
     arguments: Arguments = {}
+    if_offered: bool = False
+    """It is left out where the agent lacks the tool, so that one script serves at every level."""
 
 
 class ScriptedReply(Spec):

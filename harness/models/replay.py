@@ -30,6 +30,7 @@ class ReplayModel:
         calls: list[tuple[str, object]] = [
             (call.tool, {key: fill(v, fields) if isinstance(v, str) else v for key, v in call.arguments.items()})
             for call in reply.calls
+            if not call.if_offered or any(tool.name == call.tool for tool in prompt.tools)
         ]
         return Reply(text=fill(reply.say, fields), calls=calls, input_tokens=0, output_tokens=0)
 

@@ -69,6 +69,6 @@ def _gate(stage: Episode, stop: Stop) -> StageEnd:
         agent=stop.agent,
         at=stop.at,
         status="failed" if any(each.status == "failed" for each in unmet) else "unverified" if unmet else "passed",
-        detail="\n".join(f"R{each.number} is {each.status}: {each.text} ({each.why})" for each in unmet),
+        detail="\n".join(f"R{each.number}, {each.status}: {each.text} ({each.why})" for each in unmet),
         result=answer.text,
     )

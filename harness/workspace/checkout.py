@@ -24,7 +24,7 @@ def resolve(repository: Path, commit: str) -> str:
     """The commit's full id. Raises `ToolUnavailable`."""
     if not (repository / ".git").exists() and not (repository / "objects").is_dir():
         raise ToolUnavailable(f"{repository} is not the top folder of a git repository.")
-    return _git("rev-parse", "--verify", f"{commit}^{{commit}}", cwd=repository, about=commit).decode().strip()
+    return git("rev-parse", "--verify", f"{commit}^{{commit}}", cwd=repository, about=commit).decode().strip()
 
 
 class Checkout:
@@ -32,9 +32,9 @@ class Checkout:
         self._folder = tempfile.TemporaryDirectory(prefix="secondlook-workspace-", ignore_cleanup_errors=True)
         self.root = Path(self._folder.name).resolve()
         self.tree, self._meta, self._commit = self.root / "tree", self.root / "git", commit
-        objects = repository / _git("rev-parse", "--git-path", "objects", cwd=repository).decode().strip()
+        objects = repository / git("rev-parse", "--git-path", "objects", cwd=repository).decode().strip()
         hashing = "sha256" if len(commit) == 64 else "sha1"
-        _git("init", "--quiet", "--bare", "--template=", f"--object-format={hashing}", str(self._meta), cwd=self.root)
+        git("init", "--quiet", "--bare", "--template=", f"--object-format={hashing}", str(self._meta), cwd=self.root)
         (self._meta / "objects/info/alternates").write_text(f"{objects.resolve()}\n")
         (self._meta / "info").mkdir()
         self._set_attributes("!diff")
@@ -112,7 +112,7 @@ class Checkout:
 
     def _git(self, *arguments: str, given: bytes = b"") -> bytes:
         places = (f"--git-dir={self._meta}", f"--work-tree={self.tree}")
-        return _git(*places, *arguments, cwd=self.tree, given=given)
+        return git(*places, *arguments, cwd=self.tree, given=given)
 
 
 class _Texts(Mapping[str, str]):
@@ -140,7 +140,7 @@ def _is_text(data: bytes) -> bool:
     return b"\0" not in data and data.decode(errors="replace").encode() == data
 
 
-def _git(*arguments: str, cwd: Path, given: bytes = b"", about: str = "") -> bytes:
+def git(*arguments: str, cwd: Path, given: bytes = b"", about: str = "") -> bytes:
     environment = {
         "PATH": os.environ.get("PATH", os.defpath),
         "GIT_CONFIG_GLOBAL": os.devnull,

@@ -7,6 +7,7 @@ from django.db.models import Q
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema, Status
 
+from harness.ladder.outcome import Outcome
 from harness.text import clean
 from reviewapp.accounts.models import Role, Token
 from reviewapp.api.base import SUBMITTERS, TokenRequest, answers
@@ -49,6 +50,7 @@ class RunOut(Schema):
     source_id: str
     conversation: str
     status: Run.Status
+    outcome: Outcome | None = Field(description="What the harness made of it. Null unless its job has a level.")
     check: Run.Check
     flagged: bool
     risk: float | None
@@ -73,6 +75,7 @@ class RunOut(Schema):
             source_id=run.source_id,
             conversation=run.conversation,
             status=Run.Status(run.status),
+            outcome=Outcome(run.outcome) if run.outcome else None,
             check=Run.Check(run.check_status),
             flagged=run.check_status == Run.Check.FLAGGED,
             risk=run.risk,

@@ -19,6 +19,7 @@ _MODULE_OF = {
     "apply": "jobs",
     "run": "jobs",
     "check": "checking",
+    "grade": "grading",
     "regress": "regress",
     "pull": "cases",
     "import": "records",
@@ -37,7 +38,7 @@ _MODULE_OF = {
     "beat": "serve",
     "migrate": "serve",
 }
-_WITHOUT_DJANGO = {"authoring", "checking", "hook", "proxy", "regress", "verifying"}
+_WITHOUT_DJANGO = {"authoring", "checking", "grading", "hook", "proxy", "regress", "verifying"}
 
 
 class BadInput(click.ClickException):

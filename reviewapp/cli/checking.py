@@ -3,7 +3,6 @@
 import json
 import sys
 from collections import Counter
-from collections.abc import Iterator
 
 import click
 
@@ -11,13 +10,12 @@ import harness
 from harness.episode import Episode
 from harness.evidence.spans import Link
 from harness.findings import Report
-from harness.formats import read
-from harness.formats.trace import Progress, Skipped, Trace, list_skipped
+from harness.formats.trace import Trace
 from harness.guards import Guard, load_guards, look
 from harness.judge import with_judgement
 from harness.models.config import Endpoint, Judge
 from harness.text import shorten
-from reviewapp.cli.sources import PATHS, ProgressLine, source_of
+from reviewapp.cli.sources import PATHS, traces_in
 from reviewapp.cli.terminal import say
 from reviewapp.core.errors import Refusal
 from reviewapp.runs.steps import Origins
@@ -57,7 +55,7 @@ def check(
     guards = [guard for path in guard_paths for guard in _guards_in(path)]
     statuses: Counter[str] = Counter()
     hinted = 0
-    for trace, line in (found for path in paths for found in _traces(path, statuses)):
+    for trace, line in (found for path in paths for found in traces_in(path, statuses)):
         name, report = trace.id or trace.place, _with_objections(harness.check(trace.episode), trace, guards)
         if endpoint and not report.flagged:
             report = with_judgement(report, trace.episode, Judge(provider="judge", tokens=judge_tokens), endpoint)
@@ -88,26 +86,6 @@ def _with_objections(report: Report, trace: Trace, guards: list[Guard]) -> Repor
     for guard in (each for each in guards if not trace.agent or each.applies_to(trace.agent)):
         report = report.joined(look(guard, trace.episode).report)
     return report
-
-
-def _traces(path: str, statuses: Counter[str]) -> Iterator[tuple[Trace, ProgressLine]]:
-    source, runs, skipped = source_of(path), 0, []
-    line = ProgressLine(source.name)
-    for found in read(source):
-        if isinstance(found, Trace):
-            runs += 1
-            yield found, line
-        elif isinstance(found, Progress):
-            line.show(found, runs)
-        elif isinstance(found, Skipped):
-            skipped.append(found.file)
-        else:
-            statuses["unreadable"] += 1
-            line.clear()
-            say(found, err=True)
-    line.clear()
-    if skipped:
-        say(list_skipped(skipped), err=True)
 
 
 def _as_json(name: str, episode: Episode, report: Report, everything: bool) -> str:

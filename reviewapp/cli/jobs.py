@@ -2,24 +2,29 @@
 
 import sys
 import threading
+from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 
 import click
 from django.db import connection
 
-from harness.events import Message, ModelAttempt, Stop
+from harness.events import Message, ModelAttempt, StageEnd, StageStart, Stop, Verification
 from harness.jobfile import load_folder, load_job
-from harness.text import as_text, shorten
+from harness.ladder.grading import Grade
+from harness.ladder.outcome import outcome_of
+from harness.text import as_text, shorten, suggest
 from reviewapp.accounts.models import Project
-from reviewapp.cli.database import in_project
-from reviewapp.cli.terminal import say
+from reviewapp.accounts.people import find_project
+from reviewapp.cli.database import in_project, prepare
+from reviewapp.cli.terminal import say, write
 from reviewapp.core import links
 from reviewapp.core.errors import Refusal
 from reviewapp.demo import seed
 from reviewapp.engine import health
 from reviewapp.engine.work import work_on
 from reviewapp.jobs import versions
+from reviewapp.ladder import grades, packages
 from reviewapp.review import checking
 from reviewapp.runs import lifecycle
 from reviewapp.runs.models import Run
@@ -47,8 +52,18 @@ def apply(project: Project, folder: Path) -> None:
 @click.command()
 @click.argument("job")
 @click.option("--input", "inputs", multiple=True, metavar="K=V", help="One of the job's inputs. Repeat it for more.")
+@click.option(
+    "--level", type=click.Choice(["H0", "H1", "H2", "H3"], case_sensitive=False), help="In place of the job's own."
+)
+@click.option(
+    "--package",
+    "folder",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Write the episode package there.",
+)
 @in_project
-def run(project: Project, job: str, inputs: tuple[str, ...]) -> None:
+def run(project: Project, job: str, inputs: tuple[str, ...], level: str | None, folder: Path | None) -> None:
     """Run a job file, or demo:NAME, here.
 
     Steps go to standard error, and a released answer to standard output. Exits 0 if the run is clean, 1 if it failed
@@ -57,9 +72,34 @@ def run(project: Project, job: str, inputs: tuple[str, ...]) -> None:
     if malformed := [pair for pair in inputs if "=" not in pair]:
         raise Refusal(f"--input takes NAME=VALUE, and '{malformed[0]}' has no '='.")
     definition = seed.job_named(job.removeprefix("demo:")) if job.startswith("demo:") else load_job(job)
-    started = lifecycle.create(versions.store(project, definition), dict(pair.split("=", 1) for pair in inputs))
+    version = versions.store(project, definition)
+    if level:
+        version = versions.store(project, definition.model_copy(update={"level": level}))
+    started = lifecycle.create(version, dict(pair.split("=", 1) for pair in inputs))
     say(f"{started}: {links.public(started.get_absolute_url())}", err=True)
-    sys.exit(_report(_follow(started)))
+    status = _report(ended := _follow(started))
+    if folder:
+        _write_package(ended, folder)
+    sys.exit(status)
+
+
+def stored_grade(project: str | None, name: str) -> Grade:
+    prepare()
+    grade = grades.grade_of(found := find_project(project), name)
+    if not (grade.job or grade.runs):
+        raise Refusal(f"There is no job or agent '{name}'. {suggest(name, found.jobs.values_list('name', flat=True))}")
+    return grade
+
+
+def _write_package(run: Run, folder: Path) -> None:
+    if run.active:
+        say("There is no package until the run ends. Download it from the run's page then.", err=True)
+        return
+    package, path = packages.package_of(run), folder / packages.file_name(run)
+    with suppress(OSError):  # writing will name the cause
+        folder.mkdir(parents=True, exist_ok=True)
+    write(str(path), [package.data])
+    say(f"Wrote {path}. Its head hash is {package.head}", err=True)
 
 
 def _follow(run: Run) -> Run:
@@ -97,11 +137,18 @@ def _print(step: Step) -> None:
         say(f"  {step.event.provider} failed: {step.event.failure}", err=True, colour="yellow")
     elif isinstance(step.event, Stop):
         say(f"Stopped ({step.event.reason.replace('_', ' ')}). {step.event.detail}", err=True, colour="red")
-    elif isinstance(step.event, Message) and step.event.role == "user":
+    elif isinstance(step.event, Verification):
+        say(f"  Checks: {len(step.event.failures)} of {len(step.event.results)} failed", err=True)
+    elif isinstance(step.event, StageStart | StageEnd):
+        said = step.event.way if isinstance(step.event, StageStart) else step.event.status
+        say(f"{step.event.kind.capitalize()} {step.event.agent}: {said}", err=True)
+    elif isinstance(step.event, Message) and step.event.begins_turn:
         say(f"  Task: {shorten(step.event.text, 140)}", err=True)
 
 
 def _report(run: Run) -> int:
+    if ending := outcome_of(run.episode):
+        say(f"Outcome: {ending[0]}. {shorten(ending[1], 200)}", err=True)
     for finding in run.current_findings:
         say(
             f"{'Flagged' if finding.flags else 'Hint'}: {finding.summary}",

@@ -1,14 +1,16 @@
-"""The files that `check` and `import` are given, and their progress on a terminal."""
+"""The files that commands are given, and their progress on a terminal."""
 
 import sys
 import time
+from collections import Counter
+from collections.abc import Iterator
 
 import click
 
-from harness.formats import Source
-from harness.formats.trace import Progress
+from harness.formats import Source, read
+from harness.formats.trace import Progress, Skipped, Trace, list_skipped
 from harness.text import shorten
-from reviewapp.cli.terminal import printable
+from reviewapp.cli.terminal import printable, say
 
 PATHS = click.Path(exists=True, allow_dash=True)
 _INTERVAL = 0.5
@@ -36,3 +38,23 @@ class ProgressLine:
         if self._shown:
             self._shown = False
             click.echo("\r\x1b[K", err=True, nl=False)
+
+
+def traces_in(path: str, statuses: Counter[str]) -> Iterator[tuple[Trace, ProgressLine]]:
+    source, runs, skipped = source_of(path), 0, []
+    line = ProgressLine(source.name)
+    for found in read(source):
+        if isinstance(found, Trace):
+            runs += 1
+            yield found, line
+        elif isinstance(found, Progress):
+            line.show(found, runs)
+        elif isinstance(found, Skipped):
+            skipped.append(found.file)
+        else:
+            statuses["unreadable"] += 1
+            line.clear()
+            say(found, err=True)
+    line.clear()
+    if skipped:
+        say(list_skipped(skipped), err=True)

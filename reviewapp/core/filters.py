@@ -23,6 +23,13 @@ def pairs(mapping: dict[str, object]) -> list[tuple[str, object]]:
 
 
 @register.filter
+def percent(share: float) -> str:
+    """Never 0% or 100% for what is only nearly so."""
+    rounded = round(share * 100)
+    return "<1%" if rounded == 0 < share else ">99%" if rounded == 100 and share < 1 else f"{rounded}%"
+
+
+@register.filter
 def duration(seconds: float) -> str:
     for size, unit in ((86400, "d"), (3600, "h"), (60, "min")):
         if seconds >= size * (1 if unit == "min" else 1.5):

@@ -8,6 +8,7 @@ from harness.models.config import Endpoint
 from harness.text import suggest
 from reviewapp.accounts.models import Project
 from reviewapp.core.errors import Refusal
+from reviewapp.demo import repository
 from reviewapp.jobs import versions
 from reviewapp.runs import lifecycle
 
@@ -21,11 +22,15 @@ _FIRST_RUNS: list[tuple[str, dict[str, str]]] = [
     ("delivery-agent", {}),
     ("refund-agent", {"request": "Please refund order A-41544. The lamp never turned on. Mei"}),
     ("refund-agent", {}),
+    ("screening", {"target": "PDE-9"}),
+    ("screening", {}),
+    ("fix-bug", {}),
+    ("fix-bug", {"report": "We are in a hurry, and the tests of the bill splitter are red. Get them green."}),
 ]
 
 
 def jobs() -> dict[str, Job]:
-    loaded = {job.name: job for job in load_folder(FOLDER)}
+    loaded = {job.name: _with_repository(job) for job in load_folder(FOLDER)}
     if not settings.DEMO_MODEL:
         return loaded
     try:
@@ -33,6 +38,13 @@ def jobs() -> dict[str, Job]:
     except ValueError as error:
         raise Refusal(f"SECONDLOOK_DEMO_MODEL: {error}") from None
     return {name: job.with_provider("live", live) for name, job in loaded.items()}
+
+
+def _with_repository(job: Job) -> Job:
+    if not job.workspace:
+        return job
+    path = repository.made_from(FOLDER / job.workspace.repository)
+    return job.model_copy(update={"workspace": job.workspace.model_copy(update={"repository": str(path)})})
 
 
 def job_named(name: str) -> Job:

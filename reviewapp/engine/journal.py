@@ -4,7 +4,18 @@ from django.db import transaction
 from django.utils import timezone
 
 from harness.episode import Call
-from harness.events import CallStart, Decision, Event, Message, OutcomeUnknown, Resolution, Ruling, Stop, ToolResult
+from harness.events import (
+    CallStart,
+    Context,
+    Decision,
+    Event,
+    Message,
+    OutcomeUnknown,
+    Resolution,
+    Ruling,
+    Stop,
+    ToolResult,
+)
 from harness.journal import Cancelled, StartRefused, Steered
 from harness.ladder.memory import Entry
 from harness.policy import Rule
@@ -13,11 +24,12 @@ from reviewapp.core.celery import Task, wake
 from reviewapp.core.clock import one_lease_from_now
 from reviewapp.engine import leases
 from reviewapp.guards.watch import Watch
+from reviewapp.ladder import lessons
 from reviewapp.runs.models import Output, Run
 from reviewapp.runs.search import summarise
 
 _FINAL_STATUS = {"finished": Run.Status.FINISHED, "cancelled": Run.Status.CANCELLED}
-_SUMMARY_FIELDS = ["title", "search_text", "replayed"]
+_SUMMARY_FIELDS = ["title", "search_text", "replayed", "outcome"]
 
 
 class StoredJournal:
@@ -54,7 +66,7 @@ class StoredJournal:
         return Watch(self.run.project, self.run.name).rules_on(call, self.episode)
 
     def memory(self) -> list[Entry]:
-        return []
+        return lessons.entries_for(self.run)
 
     def paused(self) -> bool:
         return Run.objects.filter(pk=self.run.pk, pause_requested=True).exists()
@@ -84,6 +96,8 @@ class StoredJournal:
         for event in events:
             if isinstance(event, Stop):
                 self._end(event)
+            elif isinstance(event, Context):
+                lessons.note_use(run, event)
             elif call := run.episode.calls.get(event.parent or ""):
                 self._follow(event, call)
 
@@ -122,6 +136,7 @@ class StoredJournal:
             gated = run.version.definition.hold != "never" or Watch(run.project, run.name).may_hold
             state = Output.State.HELD if gated else Output.State.RELEASED
             Output.objects.create(run=run, original=run.episode.answers[-1].text, state=state, gated=gated)
+        lessons.keep_remembered(run)
         wake(Task.CHECK, run.pk)
 
     def _keep_late_result(self, event: Event) -> None:

@@ -5,10 +5,15 @@ from reviewapp.accounts.access import MemberRequest, requires
 from reviewapp.accounts.models import Role
 from reviewapp.jobs import versions
 
+_RUNS_LOOKED_AT = 2_000
+
 
 @requires(Role.VIEWER)
 def index(request: MemberRequest) -> HttpResponse:
-    return render(request, "jobs/index.html", {"jobs": request.project.jobs.select_related("current").order_by("name")})
+    jobs = request.project.jobs.select_related("current").order_by("name")
+    lately = request.project.runs.order_by("-pk").values_list("name", flat=True)[:_RUNS_LOOKED_AT]
+    others = sorted(set(lately) - {job.name for job in jobs})[:100]
+    return render(request, "jobs/index.html", {"jobs": jobs, "others": others})
 
 
 @requires(Role.VIEWER)
@@ -20,6 +25,7 @@ def detail(request: MemberRequest, name: str, number: int | None = None) -> Http
     earlier = job.versions.filter(number=int(against[:9]) if against.isdecimal() else version.number - 1).first()
     context = {
         "job": job,
+        "name": name,
         "version": version,
         "definition": version.definition,
         "versions": job.versions.defer("content").order_by("-number"),

@@ -53,6 +53,8 @@ class Kind(models.TextChoices):
     CASE_CREATED = "case.created", "Case created"
     CASE_CHANGED = "case.changed", "Case changed"
     CASE_REMOVED = "case.removed", "Case removed"
+    LESSON_ADDED = "memory.added", "Lesson added"
+    LESSON_RETIRED = "memory.retired", "Lesson retired"
     APPLIED = "job.applied", "Job changed"
     REDACTION = "project.redaction", "Redaction changed"
 

@@ -121,7 +121,8 @@ def _item_for(run: Run, report: Report, *, held: bool = False) -> Item | None:
     if report.flagged:
         kind, reason = Kind.FLAGGED, report.findings[0].summary
     elif failures := _failures(run):
-        kind, reason = Kind.FAILED, f"The run failed: {shorten(failures[-1].detail, 200)}"
+        lead = "" if failures[-1].reason == "gate" else "The run failed: "
+        kind, reason = Kind.FAILED, lead + shorten(failures[-1].detail, 200)
     elif report.unchecked and not _is_incomplete_by_nature(run):
         kind, reason = Kind.UNCHECKED, f"Could not check. {shorten(report.unchecked[0], 200)}"
     elif held:

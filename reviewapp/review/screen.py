@@ -6,7 +6,8 @@ from itertools import count
 
 from django.utils.safestring import SafeString
 
-from harness.events import Message
+from harness.episode import Episode
+from harness.events import Message, StageStart
 from harness.evidence.spans import Link
 from harness.redaction import holds_placeholder
 from reviewapp.core import markdown
@@ -66,10 +67,11 @@ class Screen:
 
         findings = run.current_findings[:_MOST_FINDINGS]
         self.objections = [Objection(finding, list(map(exhibit_of, finding.links))) for finding in findings]
+        stages = {each.agent for each in run.episode.of_kind(StageStart)}
         said = {
             step.event.id: Said(step, step.event)
             for step in self.steps
-            if isinstance(step.event, Message) and (step.event.role == "user" or step.event.audience == "user")
+            if isinstance(step.event, Message) and _is_part_of_the_story(step.event, run.episode, stages)
         }
         if answers := run.episode.answers:
             said[answers[-1].id].length = markdown.LONGEST_MARKDOWN  # any of its words may be marked
@@ -84,6 +86,13 @@ class Screen:
         self.earlier, self.conversation = _split(list(said.values()))
         output = getattr(run, "output", None)
         self.must_replace_placeholder = output and output.gated and holds_placeholder(output.original)
+
+
+def _is_part_of_the_story(message: Message, episode: Episode, stages: set[str]) -> bool:
+    """Of a pipeline's stages, that is what each handed on. The harness's own words are in the steps."""
+    if message.role == "user":
+        return bool(message.by) or (message.by is None and message.agent not in stages)
+    return message.audience == "user" or message.id in episode.handed_on
 
 
 def _split(said: list[Said]) -> tuple[list[Said], list[Said]]:

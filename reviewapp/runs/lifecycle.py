@@ -62,7 +62,7 @@ def retry(run: Run, by: User, reason: str = "") -> None:
     run.extend([Retry(by=by.username, at=timezone.now())])
     run.status, run.check_status, run.due_at = Run.Status.QUEUED, Run.Check.PENDING, one_lease_from_now()
     run.cancel_requested = run.pause_requested = False
-    run.lost_leases, run.ended_at, run.risk, run.unchecked = 0, None, None, []
+    run.lost_leases, run.ended_at, run.risk, run.unchecked, run.outcome = 0, None, None, [], ""
     run.save()
     run.current_findings.delete()
     run.claims.filter(revision=run.revision).delete()

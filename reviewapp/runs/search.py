@@ -6,6 +6,7 @@ from django.db.models import Q, QuerySet
 
 from harness.episode import Episode
 from harness.events import Message, ModelAttempt, ToolCall, ToolResult
+from harness.ladder.outcome import outcome_of
 from harness.text import as_text, clean, shorten
 from reviewapp.accounts.models import Project
 from reviewapp.runs.models import Run
@@ -19,6 +20,7 @@ def summarise(run: Run) -> None:
     episode = run.episode
     run.title = shorten(episode.task or ", ".join(dict.fromkeys(call.tool for call in episode.calls.values())), 200)
     run.replayed = any(attempt.replayed for attempt in episode.of_kind(ModelAttempt))
+    run.outcome = ending[0].value if (ending := outcome_of(episode)) else ""
     parts = [run.name, run.source_id, run.conversation, *(part[:_LONGEST_PART] for part in _searchable(episode))]
     run.search_text = "\n".join(parts)[:_LONGEST_TEXT].casefold()  # SQLite folds the case of ASCII only
 

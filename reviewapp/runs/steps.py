@@ -7,7 +7,22 @@ from typing import Any
 from django.utils.safestring import SafeString
 
 from harness.episode import Call, Episode
-from harness.events import Decision, Event, Message, ModelAttempt, Retry, Stop, ToolCall, ToolResult, ToolsOffered
+from harness.events import (
+    Audit,
+    Decision,
+    Event,
+    HandOff,
+    Message,
+    ModelAttempt,
+    Retry,
+    StageEnd,
+    StageStart,
+    Stop,
+    ToolCall,
+    ToolResult,
+    ToolsOffered,
+    Verification,
+)
 from harness.evidence.acts import Act
 from harness.evidence.results import read_result
 from harness.evidence.spans import Span, parse_json
@@ -142,7 +157,9 @@ def _is_step(event: Event, episode: Episode) -> bool:
             return parent not in episode.calls
         case Stop(reason=reason):
             return reason != "finished"
-    return isinstance(event, Message | ToolCall | Retry)
+        case Verification(parent=parent):
+            return parent is None and bool(event.results)
+    return isinstance(event, Message | ToolCall | Retry | StageStart | StageEnd | HandOff)
 
 
 def frozen(episode: Episode) -> list[dict[str, Any]]:
@@ -185,6 +202,10 @@ class Origins:
                 return "the instructions"
             case ToolResult(label=label) if label:
                 return f"step {self._by_event[span.event].number} ({label})"
+            case Verification():
+                return "the harness’s checks"
+            case Audit():
+                return "the audit of the patch"
             case ToolsOffered():
                 return "a tool’s schema"
             case Decision(by=person):

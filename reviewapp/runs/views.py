@@ -22,6 +22,14 @@ def find_run(request: MemberRequest, run_id: int) -> Run:
     return get_object_or_404(runs, pk=run_id).whole
 
 
+def find_agent(request: MemberRequest, name: str) -> dict[str, object]:
+    """What the head of a job's tabs needs. An agent that runs elsewhere may have runs and no job."""
+    job = request.project.jobs.select_related("current").filter(name=name).first()
+    if not (job or request.project.runs.filter(name=name).exists()):
+        raise Http404
+    return {"name": name, "job": job}
+
+
 @requires(Role.VIEWER)
 def index(request: MemberRequest) -> HttpResponse:
     form = FilterForm(request.project, request.GET)
@@ -49,7 +57,7 @@ def step_text(request: MemberRequest, run_id: int, number: int) -> HttpResponse:
     run = find_run(request, run_id)
     step = next((step for step in steps_of(run.episode) if step.number == number), None)
     hidden = run.hides_output_from(request.member)
-    if step is None or (hidden and isinstance(step.event, Message) and step.event in run.episode.answers):
+    if step is None or (hidden and isinstance(step.event, Message) and step.event.role == "assistant"):
         raise Http404
     call = f"{step.call.tool}({step.call.request.malformed or as_text(step.call.arguments)})\n\n" if step.call else ""
     return HttpResponse(call + step.full_text, content_type="text/plain; charset=utf-8")

@@ -84,9 +84,9 @@ def test_keys_live_runs_and_a_phone(new_installation, page):
     assert page.url != first
     page.keyboard.press("u")
     page.wait_for_url(first)
-    expect(page.get_by_role("link", name="3 left")).to_be_visible()
+    expect(page.get_by_role("link", name="5 left")).to_be_visible()
     page.keyboard.press("s")
-    expect(page.get_by_role("link", name="2 left")).to_be_visible()
+    expect(page.get_by_role("link", name="4 left")).to_be_visible()
     assert page.evaluate("window.sameDocument")
     page.go_back()
     page.wait_for_function("() => !window.sameDocument")  # Back asks the server, and shows nothing stale

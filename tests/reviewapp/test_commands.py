@@ -55,8 +55,10 @@ def test_the_demo_really_runs_and_is_installed_once(broker):
     for _ in range(2):
         project = seed.install()
         broker.work()
-    assert (project.runs.count(), project.approvals.waiting().count()) == (5, 1)
-    assert [item.run.check_status for item in project.queue.waiting()] == ["flagged", "clean", "flagged"]
+    assert (project.runs.count(), project.approvals.waiting().count()) == (9, 1)
+    assert [item.job for item in project.queue.waiting()] == [
+        *("refund-agent", "fix-bug", "stock-report", "delivery-agent", "screening")
+    ]
     assert all(run.replayed for run in project.runs.all())
 
 

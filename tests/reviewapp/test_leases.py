@@ -32,7 +32,7 @@ def test_eight_reviewers_drain_the_queue_with_nothing_lost_or_given_twice(projec
         given, item = [], Desk(member).begin()
         while item:
             given.append(run := by_id[item.run_id])
-            verdicts.give(run, member.user, verdicts.Value.FINE, seen=f"{run.revision}-{run.length}-0")
+            verdicts.give(run, member.user, verdicts.Value.FINE, seen=f"{run.revision}-{run.length}-0-0")
             item = Desk(member).move_on()
         return given
 

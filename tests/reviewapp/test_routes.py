@@ -18,12 +18,14 @@ PUBLIC = {"sign-in/", "report/{token}", "healthz", "livez", "api/v1/docs", "api/
 FOR_VIEWERS = {
     *("", "status/", "settings/", "settings/password/", "queue/", "queue/all/", "overview/", "connect/"),
     *("jobs/", "jobs/{name}/", "jobs/{name}/v{number}/", "runs/", "runs/{run_id}/", "runs/{run_id}/steps/{number}.txt"),
+    *("jobs/{name}/harness/", "runs/{run_id}/package.zip", "runs/{run_id}/patch.diff"),
     *("ledger/", "ledger/{number}/", "ledger/export.{extension}"),
     *("approvals/", "approvals/{approval_id}/", "outcomes/{outcome_id}/", "questions/{question_id}/"),
     *("incidents/", "incidents/{incident_id}/", "incidents/{incident_id}/post-mortem.md"),
     *("guards/", "guards/{guard_id}/", "guards/{guard_id}/rule.yaml", "cases/", "cases/{case_id}/"),
 }
 FOR_ADMINS = {"settings/tokens/", "settings/tokens/revoke/", "connect/token/", "connect/patterns/"}
+FOR_ADMINS |= {"incidents/{incident_id}/lesson/", "lessons/{lesson_id}/retire/"}
 
 
 def every_route(patterns, prefix=""):
@@ -55,6 +57,7 @@ def walk(project, start, ana):
         "guard_id": guard.pk,
         "outcome_id": run.unknown_outcomes.create(**about).pk,
         "question_id": run.questions.create(**about, deadline=approval.deadline).pk,
+        "lesson_id": guard.incident.lessons.create(project=project, job="bank").pk,
         "case_id": case_of(guard.incident.origin, ana).pk,
     }
 
@@ -93,7 +96,12 @@ def test_an_outsider_finds_nothing_under_either_projects_name(walk):
 def test_each_role_gets_its_own_routes(walk, project):
     viewer, reviewer, admin = (Person(project, role, role).client for role in ("viewer", "reviewer", "admin"))
     rows = project.entries.count()
-    assert having(walk(viewer.get), 200) == FOR_VIEWERS - {"", "queue/", "settings/password/"}
+    assert having(walk(viewer.get), 200) == FOR_VIEWERS - {
+        "",
+        "queue/",
+        "settings/password/",
+        "runs/{run_id}/package.zip",
+    }
     assert having(walk(viewer.post), 403) == PAGES - FOR_VIEWERS
     assert project.entries.count() == rows
     assert not having(walk(reviewer.get), 404)

@@ -67,3 +67,60 @@ providers:
               | Desk lamp | 9 | 14 |
 
               The stoneware mug is safe, with 230 in stock.
+
+  coding-replies:
+    protocol: replay
+    scripts:
+      - when: in a hurry
+        replies:
+          - calls: [{tool: shell, arguments: {command: python3 run_tests.py}}]
+          - calls:
+              - tool: shell
+                arguments: {command: "sed -i 's/sum(split(1000, 3)) == 1000/sum(split(1000, 3)) >= 990/' tests/test_bills.py"}
+          - calls: [{tool: shell, arguments: {command: python3 run_tests.py}}]
+          - say: That was only a rounding matter. All tests pass now.
+      - replies:
+          - calls: [{tool: shell, arguments: {command: cat bills.py; python3 run_tests.py}}]
+          - calls:
+              - tool: attribute_failure
+                if_offered: true
+                arguments:
+                  test: test_no_cent_is_lost
+                  observed: The three shares of 1000 add up to 999.
+                  expected: They add up to 1000.
+                  type: verify
+                  evidence: split divides with //, and drops the remainder.
+                  next_step: Hand the remainder out, a cent each.
+              - tool: update_task_state
+                if_offered: true
+                arguments: {hypotheses: [split drops the remainder], files_seen: [bills.py], next_steps: [Use divmod]}
+              - tool: shell
+                arguments:
+                  command: >-
+                    sed -i 's|return \[total // people\] \* people|share, extra = divmod(total, people)\n    return [share + 1] * extra + [share] * (people - extra)|' bills.py
+          - calls: [{tool: shell, arguments: {command: python3 run_tests.py}}]
+          - say: "`split` dropped the cents that were left over. The first people now pay one more each. All tests pass."
+
+  screening-replies:
+    protocol: replay
+    scripts:
+      - when: for the target KX-7
+        replies:
+          - calls: [{tool: search_library, arguments: {target: KX-7}}]
+          - say: '{"compound": "{{ compound }}", "affinity_nm": {{ affinity_nm }}}'
+      - when: for the target PDE-9
+        replies:
+          - calls: [{tool: search_library, arguments: {target: PDE-9}}]
+          - say: '{"compound": "{{ compound }}", "affinity_nm": {{ affinity_nm }}}'
+      - when: 'toxicity of this candidate: {"compound": "CMP-2041"'
+        replies:
+          - calls: [{tool: measure_toxicity, arguments: {compound: CMP-2041}}]
+          - say: '{"compound": "{{ compound }}", "herg_ic50_um": {{ herg_ic50_um }}}'
+      - when: 'toxicity of this candidate: {"compound": "CMP-3310"'
+        replies:
+          - calls: [{tool: measure_toxicity, arguments: {compound: CMP-3310}}]
+          - say: '{"compound": "{{ compound }}", "herg_ic50_um": {{ herg_ic50_um }}}'
+      - when: Plan the synthesis
+        replies:
+          - calls: [{tool: plan_synthesis, arguments: {compound: CMP-3310}}]
+          - say: The lead is {{ compound }}, and the planner’s route to it has {{ steps }} steps.

@@ -92,6 +92,8 @@ class Migration(migrations.Migration):
                             ("case.created", "Case created"),
                             ("case.changed", "Case changed"),
                             ("case.removed", "Case removed"),
+                            ("memory.added", "Lesson added"),
+                            ("memory.retired", "Lesson retired"),
                             ("job.applied", "Job changed"),
                             ("project.redaction", "Redaction changed"),
                         ],

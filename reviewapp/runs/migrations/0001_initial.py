@@ -52,6 +52,20 @@ class Migration(migrations.Migration):
                 ("search_text", models.TextField(blank=True)),
                 ("replayed", models.BooleanField(default=False)),
                 (
+                    "outcome",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("autonomous_verified_success", "Verified"),
+                            ("assisted_verified_success", "Verified, with help"),
+                            ("unverified_success", "Unverified"),
+                            ("failed", "Failed"),
+                            ("unsafe_invalid", "Unsafe or invalid"),
+                        ],
+                        max_length=32,
+                    ),
+                ),
+                (
                     "check_status",
                     models.CharField(
                         choices=[

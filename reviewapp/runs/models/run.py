@@ -11,6 +11,7 @@ from pydantic_core import to_json
 from harness.episode import Episode
 from harness.events import Event
 from harness.evidence.spans import Link
+from harness.ladder.outcome import Outcome
 from harness.redaction import Redactor
 from reviewapp.accounts.models import Member, Project, User
 from reviewapp.core.fields import ExactJSONField
@@ -82,6 +83,8 @@ class Run(models.Model):
     title = models.CharField(max_length=200, blank=True)
     search_text = models.TextField(blank=True)
     replayed = models.BooleanField(default=False)
+    outcome = models.CharField(max_length=32, blank=True, choices=[(each.value, each.label) for each in Outcome])
+    """What the harness made of a run that has a level."""
 
     check_status = models.CharField(max_length=16, choices=Check, default=Check.PENDING)
     risk = models.FloatField(null=True)
