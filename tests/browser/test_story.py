@@ -46,7 +46,7 @@ def test_approve_review_and_export(new_installation, page, tmp_path):
     expect(source).to_contain_text("A-41544 comes from the user")
     page.keyboard.press("x")
     expect(page.get_by_text("Judged the run a failure, and withheld the output")).to_be_visible()
-    expect(page.get_by_role("heading", name="This job holds every output")).to_be_visible()
+    expect(page.get_by_role("heading", name="What the patch leaves behind")).to_be_visible()
 
     go(page, "Ledger")
     page.get_by_label("Person").select_option(label="admin")

@@ -78,7 +78,10 @@ def test_saying_that_all_tests_pass_does_not_make_it_so(code, level):
         "H3": ["before", "during", "during", "final"],
     }[level]
     (cause,) = (each for each in attributions(episode) if each.phase == "final")
-    assert (cause.test, cause.type) == ("tests.test_bills.test_no_cent_is_lost", "verify")
+    assert (cause.test, cause.type) == (
+        "tests.test_bills.test_no_cent_is_lost",
+        {"H0": "context", "H3": "recovery"}[level],
+    )
 
 
 def test_a_failed_check_goes_back_and_only_the_last_answer_goes_out(code):

@@ -7,7 +7,7 @@ from pathlib import Path
 from django.core.management import call_command
 from django.test import Client
 
-from harness import load_job
+from harness.jobfile import load_folder
 from reviewapp.accounts.models import Project
 from reviewapp.cli import main
 from reviewapp.demo import seed
@@ -106,10 +106,12 @@ def test_the_migrations_match_the_models(broker):
     call_command("makemigrations", check=True, dry_run=True, verbosity=0)
 
 
-def test_the_manuals_job_loads(tmp_path):
-    for name, text in re.findall(r"```\w+\n# (\S+\.\w+)\n(.*?)```", (DOCS / "jobs.md").read_text(), re.DOTALL):
+def test_the_manuals_jobs_load(tmp_path):
+    manual = "".join(page.read_text() for page in DOCS.glob("*.md"))
+    for name, text in re.findall(r"```\w+\n# (\S+\.\w+)\n(.*?)```", manual, re.DOTALL):
         (tmp_path / name).write_text(text)
-    assert len(load_job(tmp_path / "refunds.job.yaml").rules) == 4
+    subprocess.run(["git", "init", "--quiet", tmp_path], check=True)
+    assert {job.name for job in load_folder(tmp_path)} >= {"refunds", "fix", "invoice", "triage"}
 
 
 def test_the_reference_names_every_command():

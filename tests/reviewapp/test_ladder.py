@@ -8,6 +8,7 @@ from pathlib import Path
 
 import jsonschema
 import pytest
+from django.utils.html import strip_tags
 
 from harness.events import HandOff
 from harness.package.shapes import json_schema
@@ -56,9 +57,8 @@ def test_the_review_shows_the_patch_as_text_beside_its_checks(start, folder, ana
     markup = shell(r"printf '<script>x</script>\342\200\256\n' >> bills.py; echo '<b>' > a.unknown")
     run = start([WEAKEN, markup], "All tests pass.", **coding(folder, level="H1"))
     page = ana.get(f"runs/{run.pk}/review/").text
-    assert all(
-        text in page for text in ("Unsafe or invalid", "severity 3", "No cent is lost.", "‹U+202E›", "&lt;b&gt;")
-    )
+    for text in ("Unsafe or invalid", "severity 3", "No cent is lost.", "‹U+202E›", "&lt;b&gt;"):
+        assert text in strip_tags(page)
     assert "<script>x" not in page
     viewer = Person(project, "vi", Role.VIEWER)
     assert "The patch" not in viewer.get(run).text

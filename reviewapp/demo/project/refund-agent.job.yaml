@@ -19,3 +19,4 @@ tools:
 
 policy: [payments]
 hold: flagged
+review: {stakes: high}
