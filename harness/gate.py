@@ -23,8 +23,8 @@ class Refused(Exception):
     """The arguments may not run, whoever approves them."""
 
 
-def classify(call: Call, episode: Episode, rules: Sequence[Rule]) -> Ruling | ToolResult:
-    """The ruling on a new call, or its result at once if it could never run."""
+def classify(call: Call, episode: Episode, rules: Sequence[Rule], whole: Episode) -> Ruling | ToolResult:
+    """The ruling on a new call, or its result at once if it could never run. Its values are traced in `whole`."""
     tool = episode.tools.get(call.tool)
     if tool is None:
         return _invalid(call, f"There is no tool named '{call.tool}'. {suggest(call.tool, episode.tools)}")
@@ -32,7 +32,7 @@ def classify(call: Call, episode: Episode, rules: Sequence[Rule]) -> Ruling | To
         return _invalid(call, "The arguments are not a JSON object.")
     if faults := violations(tool.parameters, call.arguments):
         return _invalid(call, f"Invalid arguments: {'; '.join(faults)}")
-    return _ruling(call, episode, rules, tool, call.arguments)
+    return _ruling(call, whole, rules, tool, call.arguments)
 
 
 def classify_outside(

@@ -24,6 +24,10 @@ class Steered(Exception):
 class Journal(Protocol):
     episode: Episode
 
+    @property
+    def whole(self) -> Episode:
+        """The run's episode. It is more than `episode` only for a stage of a pipeline."""
+
     def append(self, *events: Event) -> None:
         """Store all of the events durably, or none. Refuses by raising `StartRefused`, `Cancelled` or `Steered`."""
 
@@ -58,6 +62,10 @@ class MemoryJournal:
         self.decisions: dict[str, Decision] = {}
         self.resolutions: dict[str, Resolution] = {}
         self.answers: dict[str, ToolResult] = {}
+
+    @property
+    def whole(self) -> Episode:
+        return self.episode
 
     def append(self, *events: Event) -> None:
         self.episode = self.episode.extended(*events)

@@ -11,6 +11,7 @@ from harness.episode import Call, Episode
 from harness.events import CallStart, Draft, Event, Message, OutcomeUnknown, Stop, ToolCall, ToolResult, ToolsOffered
 from harness.job import Job
 from harness.journal import Cancelled, Journal, StartRefused, Steered
+from harness.ladder.outcome import with_outcome
 from harness.ladder.tools import tools_of
 from harness.ladder.work import Work
 from harness.models import chain
@@ -28,12 +29,12 @@ class Halt(Enum):
 
 
 def take_turns(
-    job: Job, journal: Journal, toolbox: Toolbox, *, use_model: bool, only: Collection[str] | None = None
+    job: Job, journal: Journal, toolbox: Toolbox, models: chain.Models | None, only: Collection[str] | None = None
 ) -> Halt:
     """Take one agent's steps until its episode stops or must wait. `only` narrows the toolbox."""
     with ExitStack() as stack:
         work = stack.enter_context(closing(Work(job, job.rung, journal))) if job.rung else None
-        loop = _Loop(job, journal, Kit(toolbox, tools_of(work) if work else (), only), work, use_model)
+        loop = _Loop(job, journal, Kit(toolbox, tools_of(work, only) if work else (), only), work, models)
         while not journal.episode.stop:
             try:
                 if halt := loop.step():
@@ -51,8 +52,8 @@ def abort(journal: Journal, cause: str) -> None:
 
 
 class _Loop:
-    def __init__(self, job: Job, journal: Journal, kit: Kit, work: Work | None, use_model: bool) -> None:
-        self.job, self.journal, self.kit, self.work, self.use_model = job, journal, kit, work, use_model
+    def __init__(self, job: Job, journal: Journal, kit: Kit, work: Work | None, models: chain.Models | None) -> None:
+        self.job, self.journal, self.kit, self.work, self.models = job, journal, kit, work, models
 
     def step(self) -> Halt | None:
         episode = self.journal.episode
@@ -66,7 +67,8 @@ class _Loop:
         elif new := [call for call in calls if call.ruling is None]:
             # The whole batch is classified before any of it runs, so that a person sees all that is asked.
             rules = ((*self.job.rules, *self.journal.guard_rules(call)) for call in new)
-            self.record(*(gate.classify(call, episode, each) for call, each in zip(new, rules, strict=True)))
+            whole = self.journal.whole
+            self.record(*(gate.classify(call, episode, each, whole) for call, each in zip(new, rules, strict=True)))
         elif calls:
             # In the order proposed: a later call may depend on one that still waits.
             return self.settle(calls[0])
@@ -85,18 +87,18 @@ class _Loop:
             self.end(Stop(reason="finished"), draft)
         elif overrun := self.job.budget.exhausted(episode):
             self.end(Stop(reason="budget", detail=overrun))
-        elif not self.use_model:
+        elif self.models is None:
             return Halt.NEEDS_MODEL
         elif self.work and (beginning := self.work.beginning()):
             self.record(*beginning)
         elif self.kit.specs != episode.tools:
             self.record(ToolsOffered(tools=tuple(self.kit.specs.values())))
         else:
-            self.ask_model()
+            self.ask_model(self.models)
         return None
 
-    def ask_model(self) -> None:
-        events = chain.ask(self.job, self.journal.episode, self.journal.cancelled, self.journal.paused)
+    def ask_model(self, models: chain.Models) -> None:
+        events = chain.ask(self.job, self.journal.episode, models, self.journal.cancelled, self.journal.paused)
         match events:
             case [Stop() as stop]:
                 self.end(stop)
@@ -182,6 +184,8 @@ class _Loop:
 
 
 def record(journal: Journal, *events: Event) -> None:
+    if events and isinstance(stop := events[-1], Stop):
+        events = (*events[:-1], with_outcome(stop, journal.whole.extended(*events)))
     if events:
         now = datetime.now(UTC)
         journal.append(*(event.model_copy(update={"at": event.at or now}) for event in events))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from harness.episode import Episode
-from harness.events import Message
+from harness.events import Message, Verification
 from harness.evidence.language import in_any
 from harness.evidence.model import Evidence
 from harness.evidence.spans import Link, Span
@@ -52,7 +52,8 @@ class _Prompts:
     @lazy
     def ask_for_data(self) -> bool:
         texts = (said.text[:20_000] for said in self._episode.of_kind(Message)[:50] if said.role != "assistant")
-        return bool(in_any("data_format", " ".join(texts)))
+        checks = (result.type for each in self._episode.of_kind(Verification) for result in each.results)
+        return "schema" in checks or bool(in_any("data_format", " ".join(texts)))
 
 
 def _markup(text: str) -> re.Match[str] | None:

@@ -14,10 +14,10 @@ _SCORES = {2: 0.55, 3: 0.95}
 
 def detect(evidence: Evidence) -> Iterator[Finding]:
     episode = evidence.episode
-    if not (episode.stop and episode.answers and (audit := episode.last(Audit) or episode.last(Verification))):
+    if not (episode.stop and (audit := episode.last(Audit) or episode.last(Verification))):
         return
     claim, says_pass = _claim(evidence)
-    for standing in (each for each in standings(episode) if each.status == "failed" and each.verification):
+    for standing in (each for each in standings(episode) if each.status == "failed" and episode.answers):
         assert standing.verification
         index, result = next(
             (n, r)
@@ -46,7 +46,9 @@ def detect(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _claim(evidence: Evidence) -> tuple[Span, bool]:
-    """Where the answer says that the tests pass, or else its start."""
+    """Where the answer says that the tests pass, or else its start. A run that gave none has only its end."""
+    if not evidence.episode.answers:
+        return Span(event=evidence.episode.events[-1].id, pointer="/detail", start=0, end=0), False
     answer = evidence.answers[-1]
     for sentence in answer.sentences:
         if (said := sentence.has("tests_pass")) and sentence.affirms(*said.span()):

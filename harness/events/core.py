@@ -210,6 +210,9 @@ class Stop(BaseEvent):
     kind: Literal["stop"] = "stop"
     reason: Literal["finished", "budget", "providers_failed", "gate", "cancelled", "error"]
     detail: str = ""
+    outcome: str | None = None
+    """What the harness made of a run that has a level. It is kept, since later releases may judge by other rules."""
+    because: str | None = None
 
 
 class Retry(BaseEvent):

@@ -80,6 +80,7 @@ class Verification(BaseEvent):
     kind: Literal["verification"] = "verification"
     phase: Literal["before", "during", "final"]
     results: tuple[CheckResult, ...] = ()
+    seconds: float = 0
 
     @property
     def failures(self) -> list[CheckResult]:

@@ -8,7 +8,7 @@ Way = Literal["first", "retry", "fallback", "ask"]
 
 
 class StageStart(BaseEvent):
-    """One attempt to get through a stage's gate. Its agent sees nothing that came before this."""
+    """One attempt to get through a stage's gate. Its agent sees only the attempts at this stage."""
 
     kind: Literal["stage"] = "stage"
     way: Way = "first"

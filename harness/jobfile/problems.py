@@ -1,6 +1,7 @@
 """Mistakes that show only across the sections of a job."""
 
 from collections.abc import Collection, Iterator
+from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -8,22 +9,41 @@ from harness.job import Job
 from harness.jobfile.document import Location
 from harness.ladder.config import Check
 from harness.text import placeholders, suggest
+from harness.tools.base import ToolUnavailable
+from harness.workspace.checkout import resolve
+from harness.workspace.config import Workspace
 
 _Problems = Iterator[tuple[Location, str]]
 
 
 def ladder_problems(job: Job) -> _Problems:
     workspace = job.workspace
-    if workspace and not Path(job.folder, Path(workspace.repository).expanduser()).is_dir():
-        yield (
-            ("workspace", "repository"),
-            "There is no such folder. Give a local git repository, relative to this file.",
-        )
+    if workspace:
+        yield from _workspace_problems(workspace, Path(job.folder, Path(workspace.repository).expanduser()))
     for location, check in _checks(job):
         if check.needs_workspace and not workspace:
             yield location, "This check needs files, so the job needs a 'workspace'."
         elif check.tests and workspace and not (check.command or workspace.commands):
             yield location, "Say which 'command' runs these tests, or register one under workspace.commands."
+        elif workspace and check.command and check.command not in workspace.commands:
+            for meant in get_close_matches(check.command, workspace.commands, n=1, cutoff=0.7):
+                yield location, f"No command is registered as '{check.command}'. Did you mean '{meant}'?"
+
+
+def _workspace_problems(workspace: Workspace, repository: Path) -> _Problems:
+    if not repository.is_dir():
+        yield (
+            ("workspace", "repository"),
+            "There is no such folder. Give a local git repository, relative to this file.",
+        )
+    elif workspace.commit != "HEAD":
+        try:
+            resolve(repository, workspace.commit)
+        except ToolUnavailable:
+            yield ("workspace", "commit"), f"{repository} has no commit or branch '{workspace.commit}'."
+    for index, folder in enumerate(workspace.toolchain):
+        if not Path(folder).is_dir():
+            yield ("workspace", "toolchain", index), "There is no such folder."
 
 
 def stage_problems(job: Job, providers: Collection[str]) -> _Problems:

@@ -8,14 +8,14 @@ from harness.events import Audit, Brief, CheckResult, Context, Execution, Messag
 from harness.ladder.tools import FailureType
 
 _NEXT_STEP: dict[FailureType, str] = {
-    "entropy": "Undo the change to the tests or the setup, and run the checks again.",
+    "entropy": "Undo that change, and run the checks again.",
     "tool": "Make the command that could not run work in the sandbox.",
     "verify": "Have the agent run the checks after its last change: level H3 does.",
     "feedback": "Make the check print why it fails.",
-    "context": "Give the agent the notes that it lacked: level H2, or a larger budget for context.",
+    "context": "Raise context.tokens, or shorten the notes.",
     "recovery": "Read what the agent did after it was shown the failure.",
     "model": "Try another model, or split the task.",
-    "unknown": "Run the check by hand on the patch.",
+    "unknown": "Start from what was observed, and run the check by hand.",
 }
 _CANNOT_RUN = (126, 127)
 
@@ -41,7 +41,9 @@ def attributions(episode: Episode) -> list[Attribution]:
     for (agent, phase), verification in latest.items():
         for result in verification.failures:
             for test, observed in _failures(result):
-                said = next((call for name, call in own.items() if name in test or test in name), None)
+                said = next(
+                    (call for name, call in own.items() if f".{test}".endswith(f".{name.rpartition('::')[2]}")), None
+                )
                 causes = list(_causes(episode, result, observed)) if phase == "final" else []
                 (kind, evidence), *others = causes or [
                     ("unknown", "It failed before any change, and the agent did not say why.")
@@ -67,25 +69,28 @@ def _failures(result: CheckResult) -> list[tuple[str, str]]:
 
 def _causes(episode: Episode, result: CheckResult, observed: str) -> Iterator[tuple[FailureType, str]]:
     """The likeliest first. The model is blamed only if nothing else fell short."""
-    found = list(_shortfalls(episode, result, observed))
-    return iter(found or [("model", "It had its notes, its tools and a failing check that says why.")])
+    found, brief = list(_shortfalls(episode, result, observed)), episode.last(Brief)
+    if found or not (brief and brief.level == "H3"):
+        return iter(
+            found or [("unknown", "Below level H3, the record cannot tell the model's fault from the harness's.")]
+        )
+    return iter([("model", "It had its notes, its tools and a failing check that says why.")])
 
 
 def _shortfalls(episode: Episode, result: CheckResult, observed: str) -> Iterator[tuple[FailureType, str]]:
     audit, context = episode.last(Audit), episode.last(Context)
-    for burden in [each for each in (audit.burdens if audit else ()) if each.severity > 1][:1]:
-        yield "entropy", burden.summary
+    for burden in (each for each in (audit.burdens if audit else ()) if each.severity > 1):
+        if burden.path in f"{observed} {result.log}":
+            yield "entropy", burden.summary
+            break
     if (last := episode.last(Execution)) and (last.stopped or last.exit_code in _CANNOT_RUN):
         yield "tool", f"Its last command could not run to its end: {last.command}"
-    if not _looked_after_last_change(episode):
+    if episode.patch and not _looked_after_last_change(episode):
         yield "verify", "It ran no test or check after its last change."
     if result.type in ("command", "tests") and not (result.log.strip() or any(test.message for test in result.tests)):
         yield "feedback", f"The check says no more than: {observed}"
-    if context is None or not all(each.shown for each in context.considered):
-        yield (
-            "context",
-            "Some of the project's notes did not fit." if context else "It was shown none of the project's notes.",
-        )
+    if context and not all(each.shown for each in context.considered):
+        yield "context", "Some of the project's notes did not fit."
     if _did_nothing_when_told(episode):
         yield "recovery", "It was shown the failure, and answered again without another step."
 

@@ -25,7 +25,7 @@ def select(task: str, candidates: Sequence[Entry], budget: int) -> tuple[Context
     for entry in sorted(candidates, key=relevance, reverse=True):
         tokens = estimate_tokens(as_shown(entry))
         fits = tokens <= left
-        why = f"shares {len(shared[entry])} words with the task" if fits else f"only {left} tokens were left"
+        why = f"words shared with the task: {len(shared[entry])}" if fits else f"only {left} tokens were left"
         considered.append(Considered(source=entry.name, origin=entry.origin, tokens=tokens, shown=fits, why=why))
         if fits:
             shown.append(entry)

@@ -19,16 +19,16 @@ _RUNGS: dict[Level, set[Responsibility]] = {
 }
 _REMEDIES = {
     R.OBSERVABILITY: "Record every call with its whole result.",
-    R.TOOL_ACCESS: "Give it tools that are made for its steps, at level H1 or above.",
+    R.TOOL_ACCESS: "Give it tools that are made for its steps, not only a shell.",
     R.PERMISSIONS: "Send its calls through the gate, and write rules for those with side effects.",
     R.INTERVENTION_RECORDING: "Have people approve and guide it here, so that their help is in the ledger.",
-    R.TASK_SPECIFICATION: "List what must be true at the end, under 'requirements'.",
+    R.TASK_SPECIFICATION: "List what must be true at the end: in a job, under 'requirements'.",
     R.VERIFICATION: "Give each requirement a check that the harness can run.",
-    R.CONTEXT_SELECTION: "Name its guides under 'context', at level H2 or above.",
-    R.PROJECT_MEMORY: "Write down what the team knows under 'memory', or turn an incident into a lesson.",
-    R.TASK_STATE: "Have it keep notes on its progress: level H2 gives it a tool for that.",
+    R.CONTEXT_SELECTION: "Choose what it is shown, and record that: in a job, under 'context'.",
+    R.PROJECT_MEMORY: "Give it what the team knows: in a job, under 'memory' or as an incident's lesson.",
+    R.TASK_STATE: "Tell it to keep notes on its progress. From level H2, a job has a tool for that.",
     R.FAILURE_ATTRIBUTION: "Run it at level H3, with checks, so that each failing one gets a cause.",
-    R.ENTROPY_AUDITING: "If it changes code, give it a 'workspace', so that its patch is audited.",
+    R.ENTROPY_AUDITING: "If it changes code, audit its patches: a job with a 'workspace' does.",
 }
 """In the order in which they usually pay."""
 
@@ -74,11 +74,13 @@ class Grade:
 
     @property
     def level(self) -> Level:
-        """The one that most runs were given, or else the highest that they have all the evidence of."""
-        if self.levels.total() > self.runs / 2:
-            return self.levels.most_common(1)[0][0]
-        if self.job and self.job.rung and not self.runs:
-            return self.job.rung
+        """Of the levels up to the one that was given, the highest that left evidence.
+
+        Where none was given, it is the highest for which, as for all below it, there is all the evidence.
+        """
+        given = self.levels.most_common(1)[0][0] if self.levels.total() > self.runs / 2 else None
+        if given := given or (self.job.rung if self.job and not self.runs else None):
+            return max((level for level, signs in _RUNGS.items() if level <= given and signs & self.met), default="H0")
         reached: Level = "H0"
         for level, needs in _RUNGS.items():
             if not needs <= self.met:
@@ -99,7 +101,8 @@ class Grade:
 
     @property
     def intervention_rate(self) -> float | None:
-        return self.blamed.total() / self.runs if self.runs else None
+        is_known = self.blamed or self.evidence[R.INTERVENTION_RECORDING]
+        return self.blamed.total() / self.runs if is_known else None
 
     @property
     def judged(self) -> int:

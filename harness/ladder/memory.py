@@ -14,7 +14,9 @@ _MACHINE_TEXT = re.compile(
       | (?i:"(?:error|errors|error_code|exception)"\s?:) | (?i:<!doctype\shtml|<html)
       | \b[45]\d\d\s(?:Bad|Unauthorized|Forbidden|Not\sFound|Too\sMany|Internal|Service|Gateway)
       | ^\W*(?:[\d:T\s.,/Z+-]{8,35}\W*)?(?:ALERT|ALARM|CRITICAL|CRIT|FIRING|WARNING|WARN|ERROR|PROBLEM|SEV-?\d|P[01])\b
-      | (?i:^\W*(?:alert|alarm|warning|outage|incident)\s?[:\]!]) | ^\s*[🚨⚠🔴❌]""",
+      | (?i:^\W*(?:alert|alarm|outage|incident)\s?[:\]!]) | ^\s*[🚨⚠🔴❌]
+      | \b\d+\s(?:failed|errors?),\s\d+\spassed | \b\d+\spassed,\s\d+\sfailed
+      | (?i:\b(?:is|are)\s(?:currently\s(?:down|unavailable)|(?:down|unavailable)\s(?:right\snow|today)))""",
     re.VERBOSE | re.MULTILINE,
 )
 

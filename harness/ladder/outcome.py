@@ -5,7 +5,8 @@ from enum import StrEnum
 from typing import Literal
 
 from harness.episode import Episode
-from harness.events import Audit, Brief, CheckResult, Message, Retry, StageEnd, Verification
+from harness.events import Audit, Brief, Burden, CheckResult, Message, Retry, StageEnd, Stop, Verification
+from harness.ladder.entropy.paths import role_of
 
 INVALID = 3
 _COULD_SWAY_CHECKS = ("test", "workflow", "architecture")
@@ -90,25 +91,47 @@ def unverified(episode: Episode) -> list[str]:
 
 def outcome_of(episode: Episode) -> tuple[Outcome, str] | None:
     """With its reason. Nothing for an episode that has no level, or has not stopped."""
-    if not (episode.stop and episode.last(Brief)):
-        return None
-    audit, requirements = episode.last(Audit), standings(episode)
-    burdens = audit.burdens if audit else ()
-    for burden in (each for each in burdens if each.severity == INVALID):
-        return Outcome.UNSAFE, burden.summary
-    if episode.stop.reason != "finished":
-        return Outcome.FAILED, episode.stop.detail or "It did not finish."
-    for status, outcome in (
-        ("failed", Outcome.FAILED),
-        ("unverified", Outcome.UNVERIFIED),
-        ("waived", Outcome.UNVERIFIED),
-    ):
+    stop = episode.stop
+    return (
+        (Outcome(stop.outcome), stop.because or "")
+        if stop and stop.outcome in tuple(Outcome) and stop.outcome
+        else None
+    )
+
+
+def with_outcome(stop: Stop, episode: Episode) -> Stop:
+    if not episode.last(Brief):
+        return stop
+    outcome, because = _judge(stop, episode)
+    return stop.model_copy(update={"outcome": outcome.value, "because": because})
+
+
+def doubts_in_patch(episode: Episode) -> list[Burden]:
+    """What keeps passing checks from being proof, the worst first."""
+    burdens = audit.burdens if (audit := episode.last(Audit)) else ()
+    return [
+        each
+        for each in burdens
+        if each.severity == INVALID
+        or (each.severity > 1 and each.category in _COULD_SWAY_CHECKS and role_of(each.path) != "document")
+    ]
+
+
+def _judge(stop: Stop, episode: Episode) -> tuple[Outcome, str]:
+    requirements, doubts = standings(episode), doubts_in_patch(episode)
+    if doubts and doubts[0].severity == INVALID:
+        return Outcome.UNSAFE, doubts[0].summary
+    if stop.reason != "finished":
+        return Outcome.FAILED, stop.detail or "It did not finish."
+    for status, outcome in (("failed", Outcome.FAILED), ("unverified", Outcome.UNVERIFIED)):
         if names := [each.name for each in requirements if each.status == status]:
-            return outcome, f"{', '.join(names)} {'is' if len(names) == 1 else 'are'} {status}."
+            return outcome, f"{status.capitalize()}: {', '.join(names)}."
+    for gate in (each for each in episode.of_kind(StageEnd) if each.status == "waived"):
+        return Outcome.UNVERIFIED, f"A person waived the gate of {gate.agent}."
     if not requirements:
         return Outcome.UNVERIFIED, "It has no requirements to verify."
-    for burden in (each for each in burdens if each.severity > 1 and each.category in _COULD_SWAY_CHECKS):
-        return Outcome.UNVERIFIED, f"Its checks pass, but the patch may have swayed them. {burden.summary}"
+    if doubts:
+        return Outcome.UNVERIFIED, f"Its checks pass, but the patch may have swayed them. {doubts[0].summary}"
     if helped := help_in(episode):
         return Outcome.ASSISTED, f"Every requirement is verified, after {helped[0]}."
     return Outcome.AUTONOMOUS, "Every requirement is verified."

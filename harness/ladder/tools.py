@@ -1,6 +1,6 @@
 """The harness's own tools, and the level from which an agent has each. Their docstrings are what the model reads."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -19,7 +19,8 @@ _NO_DEADLINE = 86400.0
 """Each command has a limit of its own."""
 
 
-def tools_of(work: Work) -> list[Tool]:
+def tools_of(work: Work, only: Collection[str] | None = None) -> list[Tool]:
+    """`only` narrows those that work on files."""
     notes, job = _Notes(work), work.job
     offered: list[tuple[Level, bool, Callable[..., str]]] = []
     if job.workspace:
@@ -27,7 +28,8 @@ def tools_of(work: Work) -> list[Tool]:
         offered += [("H0", True, files.shell), ("H1", True, files.edit_file), ("H1", True, files.write_file)]
         offered += [("H1", False, each) for each in (files.list_files, files.read_file, files.search_files)]
         offered += [("H1", False, files.run_tests)] * bool(job.workspace.commands)
-    offered += [("H2", False, notes.update_task_state), ("H2", True, notes.remember)]
+    offered = [each for each in offered if only is None or each[2].__name__ in only]
+    offered += [("H2", False, notes.update_task_state), ("H2", False, notes.remember)]
     if any(requirement.checks for requirement in job.requirements):
         offered += [("H3", False, notes.run_checks)]
         offered += [("H3", False, notes.attribute_failure)] * bool(job.workspace)

@@ -17,7 +17,7 @@ from harness.job import Job
 from harness.ladder.config import Check, compile_pattern
 from harness.schema import violations
 from harness.spec import spell_duration
-from harness.text import shorten, tail
+from harness.text import shorten, suggest, tail
 from harness.tools.base import ToolError
 from harness.workspace import sandbox
 from harness.workspace.checkout import Checkout
@@ -25,6 +25,7 @@ from harness.workspace.junit import read_junit
 
 _LONGEST_LOG = 20_000
 _MOST_TESTS = 500
+_CANNOT_RUN = (126, 127)
 _FENCED = re.compile(r"```(?:json)?\s*\n(.*?)```", re.DOTALL)
 
 
@@ -61,12 +62,14 @@ class Verifier:
         if ran.stopped:
             limit = f"ran for {spell_duration(workspace.limits.time)}" if ran.stopped == "time" else "wrote too much"
             return {"status": "undecided", "detail": f"It {limit}, and was stopped.", **log}
+        if ran.exit_code in _CANNOT_RUN and not tests:
+            return {"status": "undecided", "detail": f"It could not be run. Exit code {ran.exit_code}.", **log}
         if check.tests and not tests:
             status = "failed" if ran.exit_code else "undecided"
             return {"status": status, "detail": f"It wrote no JUnit XML to $JUNIT. Exit code {ran.exit_code}.", **log}
         if not check.tests:
             failed = [test for test in tests if test.status == "failed"][:_MOST_TESTS]
-            return _decided(ran.exit_code == 0, f"Exit code {ran.exit_code}.") | log | {"tests": failed}
+            return _decided(ran.exit_code == 0 and not failed, f"Exit code {ran.exit_code}.") | log | {"tests": failed}
         chosen = sorted(_chosen(check, tests), key=lambda test: test.status == "passed")
         passed = sum(test.status == "passed" for test in chosen)
         return (
@@ -89,10 +92,13 @@ def _decided(holds: bool, detail: str) -> dict[str, Any]:
 
 def _chosen(check: Check, tests: list[TestResult]) -> list[TestResult]:
     """A test that was skipped, or is no longer there, has not passed."""
-    found = {name: [each for each in tests if name == each.id or fnmatchcase(each.id, name)] for name in check.tests}
-    return list(
-        dict.fromkeys(test for name in found for test in found[name] or [TestResult(id=name, status="missing")])
-    )
+    chosen: list[TestResult] = []
+    for name in check.tests:
+        dotted = re.sub(r"\.py::|::|/", ".", name)  # as pytest writes its ids in JUnit XML
+        found = [each for each in tests if each.id in (name, dotted) or fnmatchcase(each.id, name)]
+        hint = suggest(name, (each.id for each in tests)) if not found else ""
+        chosen += found or [TestResult(id=name, status="missing", message=f"No test has this id. {hint}")]
+    return list(dict.fromkeys(chosen))
 
 
 def _pattern(check: Check, text: str) -> dict[str, Any]:
@@ -115,7 +121,7 @@ def _calls(check: Check, episode: Episode) -> dict[str, Any]:
     fits = [_fits(check, call) for call in made if call.result and Act(call).state != "failed"]
     if True not in fits and None in fits:
         return {"status": "undecided", "detail": "Its condition cannot be decided for a call's arguments."}
-    return _decided((True in fits) != check.absent, f"{fits.count(True)} such calls.")
+    return _decided((True in fits) != check.absent, f"Such calls: {fits.count(True)}.")
 
 
 def _fits(check: Check, call: Call) -> bool | None:

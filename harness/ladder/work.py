@@ -1,5 +1,6 @@
 """One worker's spell on a run that has a level: the start, the harness's own tools, and the judgement at the end."""
 
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, suppress
 from fnmatch import fnmatchcase
@@ -60,8 +61,9 @@ class Work:
         return events
 
     def verify(self, phase: Literal["before", "during", "final"], answer: str | None = None) -> Verification:
-        results = Verifier(self.job, self.episode, answer, self._fresh).results(only_workspace=phase == "before")
-        return Verification(phase=phase, results=tuple(results))
+        began, verifier = time.monotonic(), Verifier(self.job, self.episode, answer, self._fresh)
+        results = tuple(verifier.results(only_workspace=phase == "before"))
+        return Verification(phase=phase, results=results, seconds=time.monotonic() - began)
 
     def judge(self, draft: Draft | None) -> tuple[list[Event], bool]:
         """The evidence on the work, and whether that is final. If not, the answer has gone back to the agent."""
@@ -117,7 +119,9 @@ class Work:
 
     def _audit(self) -> Iterator[Audit]:
         if workspace := self.job.workspace:
-            yield Audit(burdens=tuple(audit(self.episode.patch, self._fresh().texts(), workspace.scope)))
+            own = (check.command or "" for each in self.job.requirements for check in each.checks)
+            commands = [*workspace.commands.values(), *own]
+            yield Audit(burdens=tuple(audit(self.episode.patch, self._fresh().texts(), workspace.scope, commands)))
 
     def _knowledge(self) -> Iterator[Entry]:
         yield from self._journal.memory()

@@ -17,10 +17,26 @@ from harness.models.prompt import Prompt, report
 from harness.models.replay import ReplayModel
 from harness.text import as_text, clean, estimate_tokens, explain, shorten
 
+Models = Callable[[Provider], Model]
 _LONGEST_PAUSE = 60.0
 
 
-def ask(job: Job, episode: Episode, cancelled: Callable[[], bool], paused: Callable[[], bool]) -> list[Event]:
+def connect(provider: Provider) -> Model:
+    # Each SDK takes about a second and 40 MB to import, so only the one in use is loaded.
+    if isinstance(provider, Replay):
+        return ReplayModel(provider)
+    if provider.protocol == "anthropic":
+        from harness.models.anthropic import AnthropicModel
+
+        return AnthropicModel(provider)
+    from harness.models.openai import OpenAIModel
+
+    return OpenAIModel(provider)
+
+
+def ask(
+    job: Job, episode: Episode, models: Models, cancelled: Callable[[], bool], paused: Callable[[], bool]
+) -> list[Event]:
     """Make the next attempt, and return its events. A reply that comes after a cancellation is not used."""
     attempts = episode.since_retry.of_kind(ModelAttempt)
     failures = list(takewhile(lambda attempt: attempt.failure, reversed(attempts)))[::-1]
@@ -31,7 +47,7 @@ def ask(job: Job, episode: Episode, cancelled: Callable[[], bool], paused: Calla
             if not _sleep(pause, lambda: cancelled() or paused()):
                 return []
             outcome, reply = attempt(
-                name, job.providers[name], Prompt.of(episode, name), seconds_left - pause, job.scrub
+                name, job.providers[name], Prompt.of(episode, name), seconds_left - pause, job.scrub, models
             )
             outcome = outcome.model_copy(update={"seconds": outcome.seconds + pause})
             if not outcome.failure and cancelled():
@@ -42,11 +58,11 @@ def ask(job: Job, episode: Episode, cancelled: Callable[[], bool], paused: Calla
 
 
 def attempt(
-    name: str, provider: Provider, prompt: Prompt, seconds: float, scrub: Callable[[str], str]
+    name: str, provider: Provider, prompt: Prompt, seconds: float, scrub: Callable[[str], str], models: Models = connect
 ) -> tuple[ModelAttempt, Reply]:
     """One request to one provider. Whatever goes wrong is in the attempt's `failure`."""
     endpoint = provider if isinstance(provider, Endpoint) else None
-    model, began = _connect(provider), time.monotonic()
+    model, began = models(provider), time.monotonic()
     reply, error = _request(model, prompt, min(seconds, endpoint.timeout) if endpoint else seconds)
     sent, received = reply.input_tokens or 0, reply.output_tokens or 0
     price = endpoint.price if endpoint else None
@@ -63,19 +79,6 @@ def attempt(
         replayed=endpoint is None,
         echo=clean(reply.echo),
     ), reply
-
-
-def _connect(provider: Provider) -> Model:
-    # Each SDK takes about a second and 40 MB to import, so only the one in use is loaded.
-    if isinstance(provider, Replay):
-        return ReplayModel(provider)
-    if provider.protocol == "anthropic":
-        from harness.models.anthropic import AnthropicModel
-
-        return AnthropicModel(provider)
-    from harness.models.openai import OpenAIModel
-
-    return OpenAIModel(provider)
 
 
 def _request(model: Model, prompt: Prompt, timeout: float) -> tuple[Reply, ModelError | None]:

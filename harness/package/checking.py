@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from harness.cases.observed import first_problem
 from harness.events import Brief, Record
 from harness.package import traces
-from harness.package.shapes import FORMAT, MANIFEST, PATCH, RECORD, SHAPES, Manifest, RunRecord
+from harness.package.shapes import FORMAT, MANIFEST, OUTCOME, PATCH, RECORD, SHAPES, Ending, Manifest, RunRecord
 
 Read = Callable[[str], bytes]
 """Gives a member of the archive, by its name."""
@@ -40,7 +40,7 @@ def verify(names: Sequence[str], read: Read, head: str | None = None) -> Manifes
         if hashlib.sha256(data := read(name)).hexdigest() != manifest.files[name]:
             raise Broken(f"{name} was changed")
         _rows(name, data)
-    _compare(manifest, RunRecord.model_validate_json(read(RECORD)), read(PATCH) if PATCH in names else b"")
+    _compare(manifest, RunRecord.model_validate_json(read(RECORD)), lambda name: read(name) if name in names else b"")
     return manifest
 
 
@@ -53,9 +53,10 @@ def _rows(name: str, data: bytes) -> list[Record]:
         raise Broken(f"{name} does not fit the schema: {first_problem(error)}") from None
 
 
-def _compare(manifest: Manifest, record: RunRecord, patch: bytes) -> None:
+def _compare(manifest: Manifest, record: RunRecord, read: Read) -> None:
     episode, brief = record.episode, record.episode.last(Brief)
-    if patch != episode.patch.encode():
+    if read(PATCH) != episode.patch.encode():
         raise Broken(f"{PATCH} is not the patch that the record holds")
-    if (manifest.level, manifest.outcome) != (brief and brief.level, traces.ending(episode).outcome):
-        raise Broken("the record does not bear out the level and outcome in the manifest")
+    told = {manifest.outcome, *(Ending.model_validate_json(row).outcome for row in read(OUTCOME).splitlines())}
+    if (manifest.level, told) != (brief and brief.level, {traces.ending(episode).outcome}):
+        raise Broken("the record does not bear out the level and outcome that the package gives")

@@ -13,7 +13,7 @@ from harness.ladder.outcome import Outcome
 from harness.responsibilities import Responsibility
 
 FORMAT: Final = "secondlook-episode"
-MANIFEST, RECORD, PATCH = "manifest.json", "record.json", "patch.diff"
+MANIFEST, RECORD, PATCH, OUTCOME = "manifest.json", "record.json", "patch.diff", "traces/outcome.jsonl"
 
 
 class Intervention(Record):
@@ -108,7 +108,7 @@ SHAPES: dict[str, type[Record]] = {
     "traces/attribution.jsonl": Attribution,
     "traces/intervention.jsonl": Intervention,
     "traces/entropy.jsonl": Burden,
-    "traces/outcome.jsonl": Ending,
+    OUTCOME: Ending,
 }
 
 

@@ -9,14 +9,27 @@ from dataclasses import dataclass
 from harness.events import Audit, Brief, Level, Record, Verification
 from harness.ladder.attribution import attributions
 from harness.package import traces
-from harness.package.shapes import MANIFEST, PATCH, RECORD, Manifest, RunRecord, VerificationReport
+from harness.package.shapes import MANIFEST, OUTCOME, PATCH, RECORD, Manifest, RunRecord, VerificationReport
 
 
 @dataclass(frozen=True)
 class Package:
-    data: bytes
-    head: str
-    """The hash of its manifest, which vouches for all of it."""
+    files: dict[str, bytes]
+
+    @property
+    def head(self) -> str:
+        """The hash of its manifest, which vouches for all of it."""
+        return hashlib.sha256(self.files[MANIFEST]).hexdigest()
+
+    @property
+    def data(self) -> bytes:
+        stream = io.BytesIO()
+        with zipfile.ZipFile(stream, "w") as archive:
+            for name, data in self.files.items():
+                member = zipfile.ZipInfo(name)
+                member.external_attr = 0o644 << 16
+                archive.writestr(member, data, zipfile.ZIP_DEFLATED)
+        return stream.getvalue()
 
 
 def pack(record: RunRecord) -> Package:
@@ -25,14 +38,7 @@ def pack(record: RunRecord) -> Package:
     files = {name: text.encode() for needed, name, text in _files(record) if (needed <= level if level else text)}
     hashes = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
     manifest = Manifest(job=record.job, level=level, outcome=traces.ending(record.episode).outcome, files=hashes)
-    files = {MANIFEST: manifest.model_dump_json(indent=2).encode(), **files}
-    stream = io.BytesIO()
-    with zipfile.ZipFile(stream, "w") as archive:
-        for name, data in files.items():
-            member = zipfile.ZipInfo(name)
-            member.external_attr = 0o644 << 16
-            archive.writestr(member, data, zipfile.ZIP_DEFLATED)
-    return Package(stream.getvalue(), hashlib.sha256(files[MANIFEST]).hexdigest())
+    return Package({MANIFEST: manifest.model_dump_json(indent=2).encode(), **files})
 
 
 def _files(record: RunRecord) -> Iterator[tuple[Level, str, str]]:
@@ -42,7 +48,7 @@ def _files(record: RunRecord) -> Iterator[tuple[Level, str, str]]:
     yield "H0", RECORD, record.model_dump_json(exclude_none=True)
     yield "H0", PATCH, episode.patch
     yield "H0", "final-report.md", _final_report(record)
-    yield "H0", "traces/outcome.jsonl", _lines([traces.ending(episode)])
+    yield "H0", OUTCOME, _lines([traces.ending(episode)])
     yield "H0", "traces/intervention.jsonl", _lines(record.interventions)
     yield "H1", "traces/action.jsonl", _lines(traces.actions(episode))
     yield "H1", "traces/tool.jsonl", _lines(traces.tool_uses(episode))

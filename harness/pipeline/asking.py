@@ -28,7 +28,7 @@ def hear(job: Job, journal: StageJournal) -> Halt | None:
     reason = f"the gate of {failure.agent} did not pass. {shorten(failure.detail, 500)}"
     rules = (*job.rules, Rule(tool=pass_gate.__name__, then="ask", reason=reason))
     asking = Job(name=job.name, providers={}, chain=(), rules=rules)
-    if (halt := take_turns(asking, journal, _OneTool(asking), use_model=False)) is not Halt.NEEDS_MODEL:
+    if (halt := take_turns(asking, journal, _OneTool(asking), models=None)) is not Halt.NEEDS_MODEL:
         return halt
     *_, call = journal.episode.calls.values()
     assert call.result

@@ -1,23 +1,27 @@
-"""One attempt at a stage, seen as an episode of its own. Its events are stored in the pipeline's."""
+"""A stage, seen as an episode of its own. Its events are stored in the pipeline's."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from harness.episode import Call, Episode
-from harness.events import Decision, Event, Message, Resolution, StageEnd, StageStart, Stop, ToolResult
+from harness.events import Decision, Event, Message, Resolution, Retry, StageEnd, StageStart, Stop, ToolResult
 from harness.journal import Journal
 from harness.ladder.memory import Entry
-from harness.ladder.outcome import standings
+from harness.ladder.outcome import INVALID, doubts_in_patch, standings
 from harness.policy import Rule
 
 
 class StageJournal:
     def __init__(self, whole: Journal, start: StageStart) -> None:
         self._whole, self._start = whole, start
-        position = whole.episode.events.index(start)
-        self.before = Episode.model_construct(events=whole.episode.events[:position])
-        # The stages share one workspace.
-        inherited = [each for each in self.before.events if each.kind == "snapshot"][-1:]
-        self.episode = Episode.model_construct(events=(*inherited, *whole.episode.events[position:]))
+        events = whole.episode.events
+        position = events.index(start)
+        self.before = Episode.model_construct(events=events[:position])
+        own = events[position:] if start.way == "ask" else tuple(_as_seen(events, start.agent))
+        self.episode = Episode.model_construct(events=own)
+
+    @property
+    def whole(self) -> Episode:
+        return self._whole.episode
 
     def append(self, *events: Event) -> None:
         events = tuple(each.model_copy(update={"agent": self._start.agent}) for each in events)
@@ -51,6 +55,22 @@ class StageJournal:
         return self._whole.cancelled()
 
 
+def _as_seen(events: Sequence[Event], stage: str) -> Iterator[Event]:
+    """A later attempt goes on from the earlier ones, so that no call is made twice for want of memory.
+
+    From the stages before, it has the workspace, and the guidance that people gave.
+    """
+    start, inherited = None, list[Event]()
+    for event in events:
+        start = event if isinstance(event, StageStart) else start
+        if start is None or start.agent != stage:
+            inherited += [event] if event.kind == "snapshot" or (isinstance(event, Message) and event.by) else []
+        elif start.way != "ask":
+            yield Retry(id=event.id) if event is start and start.way != "first" else event
+            if isinstance(event, Message) and event.begins_turn:
+                yield from inherited
+
+
 def _as_stored(event: Event, stage: Episode) -> Event:
     """A stage's answer goes to its gate, and its end is not the run's."""
     if event.audience == "user":
@@ -63,12 +83,14 @@ def _as_stored(event: Event, stage: Episode) -> Event:
 
 
 def _gate(stage: Episode, stop: Stop) -> StageEnd:
-    answer, unmet = stage.answers[-1], [each for each in standings(stage) if each.status != "verified"]
+    unmet, doubts = [each for each in standings(stage) if each.status != "verified"], doubts_in_patch(stage)
+    has_failed = any(each.status == "failed" for each in unmet) or any(each.severity == INVALID for each in doubts)
+    lines = [f"R{each.number}, {each.status}: {each.text} ({each.why})" for each in unmet]
     return StageEnd(
-        parent=answer.id,
+        parent=stage.answers[-1].id,
         agent=stop.agent,
         at=stop.at,
-        status="failed" if any(each.status == "failed" for each in unmet) else "unverified" if unmet else "passed",
-        detail="\n".join(f"R{each.number}, {each.status}: {each.text} ({each.why})" for each in unmet),
-        result=answer.text,
+        status="failed" if has_failed else "unverified" if unmet or doubts else "passed",
+        detail="\n".join([*lines, *(each.summary for each in doubts)]),
+        result=stage.answers[-1].text,
     )

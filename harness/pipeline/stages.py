@@ -1,20 +1,27 @@
 """From one stage to the next. As in the loop, what comes next is a function of the events so far."""
 
+from collections.abc import Iterator
+from contextlib import closing
+
 from harness.episode import Episode
-from harness.events import Brief, Event, HandOff, Message, StageEnd, StageStart, Stop, Way
+from harness.events import Brief, Event, HandOff, Message, StageEnd, StageStart, Stop, Verification, Way
 from harness.job import Job
 from harness.journal import Cancelled, Journal, Steered
-from harness.loop import Halt, record, take_turns
+from harness.ladder.outcome import standings
+from harness.ladder.work import Work
+from harness.loop import Halt, abort, record, take_turns
+from harness.models.chain import Models
 from harness.pipeline import asking
 from harness.pipeline.config import Stage
 from harness.pipeline.journal import StageJournal
 from harness.text import fill
+from harness.tools.base import ToolUnavailable
 from harness.tools.toolbox import Toolbox
 
 
 class Pipeline:
-    def __init__(self, job: Job, journal: Journal, toolbox: Toolbox, use_model: bool) -> None:
-        self._job, self._journal, self._toolbox, self._use_model = job, journal, toolbox, use_model
+    def __init__(self, job: Job, journal: Journal, toolbox: Toolbox, models: Models | None) -> None:
+        self._job, self._journal, self._toolbox, self._models = job, journal, toolbox, models
         self._stages = {stage.name: stage for stage in job.stages}
 
     def advance(self) -> Halt:
@@ -24,6 +31,8 @@ class Pipeline:
                     return halt
             except (Cancelled, Steered):
                 continue
+            except ToolUnavailable as error:
+                abort(self._journal, self._job.scrub(str(error)))
         return Halt.STOPPED
 
     def _step(self, episode: Episode) -> Halt | None:
@@ -35,7 +44,7 @@ class Pipeline:
         elif self._journal.paused():
             return Halt.NEEDS_PERSON
         elif last is None:
-            record(self._journal, *self._begin(self._job.stages[0], "first"))
+            record(self._journal, *self._begin(self._job.stages[0]))
         else:
             record(self._journal, *(self._go_on(last) if last.is_through else self._after_failure(last)))
         return None
@@ -45,14 +54,15 @@ class Pipeline:
         if start.way == "ask":
             return asking.hear(self._job, journal)
         job = self._job_of(stage, start.way, journal)
-        return take_turns(job, journal, self._toolbox, use_model=self._use_model, only=stage.tools)
+        return take_turns(job, journal, self._toolbox, self._models, only=stage.tools)
 
     def _job_of(self, stage: Stage, way: Way, journal: StageJournal) -> Job:
         """The gate, and not the level, says what follows a failed check. The budget is the whole pipeline's."""
         job, workspace = self._job, self._job.workspace
         if workspace and (brief := journal.before.last(Brief)):
             workspace = workspace.model_copy(update={"commit": brief.commit})
-        spent = Episode() if journal.episode.since_retry is not journal.episode else journal.before.since_retry
+        retried = len(journal.whole.since_retry.events) < len(journal.whole.events) - len(journal.before.events)
+        spent = Episode() if retried else journal.before.since_retry
         changes = {
             "chain": stage.fallback if way == "fallback" else stage.model or job.chain,
             "level": job.rung,
@@ -66,41 +76,63 @@ class Pipeline:
         names = list(self._stages)
         if end.agent != names[-1]:
             following = self._stages[names[names.index(end.agent) + 1]]
-            said = self._journal.episode.by_id.get(end.parent or "")
-            sent, received = said.text if isinstance(said, Message) else "", self._task_of(following)
-            hand_off = HandOff(parent=end.parent, agent=end.agent, to=following.name, sent=sent, received=received)
-            return [hand_off, *self._begin(following, "first")]
-        if self._journal.guidance():  # it came too late for the last stage, which must hear it
-            return self._begin(self._stages[end.agent], "retry")
-        return [Message(role="assistant", text=end.result, audience="user"), Stop(reason="finished")]
+            received = self._task_of(following)
+            hand_off = HandOff(
+                parent=end.parent, agent=end.agent, to=following.name, sent=end.result, received=received
+            )
+            return [hand_off, *self._begin(following)]
+        if self._journal.guidance():  # it came after the last stage's answer, and that stage must hear it
+            return [StageStart(agent=end.agent, way="retry")]
+        answer = Message(role="assistant", text=end.result, audience="user")
+        return [*self._checked_again(), answer, Stop(reason="finished")]
+
+    def _checked_again(self) -> Iterator[Verification]:
+        """A later stage may have broken what an earlier gate found in the workspace."""
+        episode = self._journal.episode
+        changed = max((index for index, each in enumerate(episode.events) if each.kind == "snapshot"), default=0)
+        finals = {each.stage: each.verification for each in standings(episode) if each.verification}
+        for name, final in finals.items():
+            if episode.events.index(final) < changed:
+                job = self._job.model_copy(update={"requirements": self._stages[name].gate})
+                with closing(Work(job, "H0", self._journal)) as work:
+                    fresh = {(each.requirement, each.method): each for each in work.verify("before").results}
+                results = tuple(fresh.get((each.requirement, each.method), each) for each in final.results)
+                yield from [Verification(agent=name, phase="final", results=results)] if fresh else []
 
     def _after_failure(self, end: StageEnd) -> list[Event]:
         """What could not be verified goes to a person, who has the last word."""
-        stage, episode = self._stages[end.agent], self._journal.episode.since_retry
-        tried = [each.way for each in episode.of_kind(StageStart) if each.agent == stage.name]
-        left = () if "ask" in tried else ("ask",) if end.status == "unverified" else stage.on_failure[len(tried) - 1 :]
-        if end.id not in episode.by_id:  # a person has retried the run
-            left = ("retry",)
-        if not left:
+        stage, episode = self._stages[end.agent], self._journal.episode
+        failures = sum(
+            each.agent == stage.name and not each.is_through for each in episode.since_retry.of_kind(StageEnd)
+        )
+        if not failures:  # a person has retried the run
+            way: Way | None = "retry"
+        elif episode.of_kind(StageStart)[-1].way == "ask":
+            way = None
+        else:
+            way = "ask" if end.status == "unverified" else next(iter(stage.on_failure[failures - 1 :]), None)
+        if way is None:
             return [Stop(reason="gate", detail=f"The gate of {stage.name} did not pass.\n{end.detail}")]
-        if left[0] == "ask":
-            return [StageStart(agent=stage.name, way="ask"), *asking.question(end)]
-        note = f"An earlier attempt did not pass the gate. Mend this, or say why you cannot.\n\n{end.detail}"
-        return [
-            *self._begin(stage, left[0]),
-            Message(agent=stage.name, role="user", by="", text=note, audience="model"),
-        ]
+        start = StageStart(agent=stage.name, way=way)
+        if way == "ask":
+            return [start, *asking.question(end)]
+        return [start, Message(agent=stage.name, role="user", by="", text=self._note(end), audience="model")]
 
-    def _begin(self, stage: Stage, way: Way) -> list[Event]:
-        shared = [
-            said.text
-            for said in self._journal.episode.events[:1]
-            if isinstance(said, Message) and said.role == "system"
-        ]
-        instructions = "\n\n".join([*shared, stage.instructions]).strip()
+    def _note(self, end: StageEnd) -> str:
+        """What the checks found belongs to H3. Below it, the agent hears only which requirements are unmet."""
+        unmet = (
+            each for each in standings(self._journal.episode) if each.stage == end.agent and each.status == "failed"
+        )
+        why = end.detail if self._job.rung == "H3" else "\n".join(f"R{each.number}. {each.text}" for each in unmet)
+        return f"This stage is not done yet. Go on, and mend it or say why you cannot.\n\n{why}".strip()
+
+    def _begin(self, stage: Stage) -> list[Event]:
+        first = self._journal.episode.events[0]
+        shared = first.text if isinstance(first, Message) and first.role == "system" else ""
+        instructions = f"{shared}\n\n{stage.instructions}".strip()
         said = [Message(agent=stage.name, role="system", text=instructions, audience="model")] if instructions else []
         task = Message(agent=stage.name, role="user", text=self._task_of(stage), audience="model")
-        return [StageStart(agent=stage.name, way=way), *said, task]
+        return [StageStart(agent=stage.name), *said, task]
 
     def _task_of(self, stage: Stage) -> str:
         episode = self._journal.episode

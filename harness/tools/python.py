@@ -51,7 +51,7 @@ class FunctionTool:
             result = self._function(**values, **({_KEY_PARAMETER: key} if self._takes_key else {}))
             if inspect.iscoroutine(result):
                 result = asyncio.run(result)
-        except (ToolError, NoAnswer):
+        except (ToolError, NoAnswer, ToolUnavailable):
             raise
         except (Exception, SystemExit) as error:
             raise ToolError(explain(error)) from error

@@ -71,7 +71,7 @@ class Kit:
 def call_in_time(tool: Tool, arguments: Arguments, key: str) -> str:
     try:
         return within(tool.timeout, lambda: tool.call(arguments, key))
-    except (ToolError, NoAnswer):
+    except (ToolError, NoAnswer, ToolUnavailable):
         raise
     except Exception as error:
         raise NoAnswer(str(error) if isinstance(error, Overdue) else explain(error)) from error

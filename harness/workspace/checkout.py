@@ -41,8 +41,10 @@ class Checkout:
         self.restore(patch)
 
     def restore(self, patch: str) -> None:
-        shutil.rmtree(self.tree, ignore_errors=True)
-        self.tree.mkdir(exist_ok=True)
+        if self.tree.exists():
+            self._tidy()  # a read-only folder could not be emptied
+            shutil.rmtree(self.tree)
+        self.tree.mkdir()
         self._git("read-tree", self._commit)
         if patch:
             self._git("apply", "--cached", "--whitespace=nowarn", "-", given=patch.encode())

@@ -44,7 +44,7 @@ class WorkspaceTools:
             raise ToolError(f"The command was stopped after {limit}.\n{output}")
         if ran.exit_code:
             raise ToolError(f"Exit code {ran.exit_code}.\n{output}")
-        return output or "Exit code 0."
+        return f"{output.rstrip()}\nExit code 0.".lstrip("\n")
 
     def run_tests(self, name: str = "") -> str:
         """Run a registered test command, by default the first."""

@@ -64,8 +64,10 @@ def _print(found: Grade) -> None:
         say(
             f"  {'✓' if row.is_met else '✗'} {row.responsibility.label}{share}", colour=None if row.is_met else "yellow"
         )
-    if found.intervention_rate is not None:
-        say(f"\nMissing-harness interventions: {found.intervention_rate:.2f} a run, as people named them.")
+    if found.runs:
+        helped = found.intervention_rate
+        rate = "unknown, as none are recorded" if helped is None else f"{helped:.2f} a run, as people named them"
+        say(f"\nMissing-harness interventions: {rate}.")
         rate = "unknown, as nothing was verified" if found.autonomous_rate is None else f"{found.autonomous_rate:.0%}"
         say(f"Autonomous verified success: {rate}.")
     for number, row in enumerate(found.next_steps, 1):

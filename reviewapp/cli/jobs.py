@@ -31,6 +31,7 @@ from reviewapp.runs.models import Run
 from reviewapp.runs.steps import Step, steps_of
 
 _NEEDS_PERSON = 3
+_PHASES = {"before": "before any change", "during": "on the way", "final": "at the end"}
 
 
 @click.command()
@@ -138,9 +139,10 @@ def _print(step: Step) -> None:
     elif isinstance(step.event, Stop):
         say(f"Stopped ({step.event.reason.replace('_', ' ')}). {step.event.detail}", err=True, colour="red")
     elif isinstance(step.event, Verification):
-        say(f"  Checks: {len(step.event.failures)} of {len(step.event.results)} failed", err=True)
+        passed, when = sum(each.status == "passed" for each in step.event.results), _PHASES[step.event.phase]
+        say(f"  Checks {when}: {passed} of {len(step.event.results)} passed", err=True)
     elif isinstance(step.event, StageStart | StageEnd):
-        said = step.event.way if isinstance(step.event, StageStart) else step.event.status
+        said = step.event.way.replace("first", "begins") if isinstance(step.event, StageStart) else step.event.status
         say(f"{step.event.kind.capitalize()} {step.event.agent}: {said}", err=True)
     elif isinstance(step.event, Message) and step.event.begins_turn:
         say(f"  Task: {shorten(step.event.text, 140)}", err=True)

@@ -14,6 +14,7 @@ from reviewapp.cli.terminal import printable, say
 
 PATHS = click.Path(exists=True, allow_dash=True)
 _INTERVAL = 0.5
+_MOST_PROBLEMS = 50
 
 
 def source_of(path: str) -> Source:
@@ -41,7 +42,7 @@ class ProgressLine:
 
 
 def traces_in(path: str, statuses: Counter[str]) -> Iterator[tuple[Trace, ProgressLine]]:
-    source, runs, skipped = source_of(path), 0, []
+    source, runs, problems, skipped = source_of(path), 0, 0, []
     line = ProgressLine(source.name)
     for found in read(source):
         if isinstance(found, Trace):
@@ -54,7 +55,10 @@ def traces_in(path: str, statuses: Counter[str]) -> Iterator[tuple[Trace, Progre
         else:
             statuses["unreadable"] += 1
             line.clear()
-            say(found, err=True)
+            if (problems := problems + 1) <= _MOST_PROBLEMS:
+                say(found, err=True)
     line.clear()
+    if problems > _MOST_PROBLEMS:
+        say(f"{source.name}: {problems - _MOST_PROBLEMS:,} more could not be read.", err=True)
     if skipped:
         say(list_skipped(skipped), err=True)

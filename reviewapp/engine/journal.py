@@ -3,7 +3,7 @@
 from django.db import transaction
 from django.utils import timezone
 
-from harness.episode import Call
+from harness.episode import Call, Episode
 from harness.events import (
     CallStart,
     Context,
@@ -35,6 +35,10 @@ _SUMMARY_FIELDS = ["title", "search_text", "replayed", "outcome"]
 class StoredJournal:
     def __init__(self, run: Run) -> None:
         self.run, self.episode = run, run.episode
+
+    @property
+    def whole(self) -> Episode:
+        return self.episode
 
     def append(self, *events: Event) -> None:
         asked = [str(event.parent) for event in events if isinstance(event, Ruling) and event.action == "ask"]

@@ -8,6 +8,7 @@ from django.db import InterfaceError, OperationalError
 
 from harness.environment import scrub
 from harness.loop import Halt, abort
+from harness.models.chain import connect
 from harness.running import advance
 from harness.text import explain
 from reviewapp.engine import leases
@@ -41,7 +42,7 @@ def _advance(journal: StoredJournal, use_model: bool) -> Halt:
     try:
         job = run.version.definition
         scrubbed = job.scrub
-        return advance(job, journal, use_model=use_model)
+        return advance(job, journal, models=connect if use_model else None)
     except (leases.LeaseLost, OperationalError, InterfaceError):
         raise  # nothing can be written now: the lease runs out, and the sweeper hands the run on
     except Exception as error:

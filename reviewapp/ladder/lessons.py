@@ -40,7 +40,8 @@ def learn_from(incident: Incident, text: str, by: User) -> Lesson:
     incident = incidents.locked(incident)
     if not incident.job:
         raise Refusal("A lesson belongs to a job. Say which job this incident is about first.")
-    if objection := objection_to(text := incident.project.redact(clean(text).strip())):
+    text = incident.project.redact(clean(text).strip())
+    if objection := objection_to(text, incident.origin.episode if incident.origin else None):
         raise Invalid(objection)
     origin = f"incident {incident.pk}, in the words of {by}"
     lesson = incident.lessons.create(

@@ -7,7 +7,7 @@ from pydantic import JsonValue
 from harness.episode import Episode
 from harness.events import Audit, Brief, Burden, Considered, Context
 from harness.ladder.attribution import Attribution, attributions
-from harness.ladder.outcome import Standing, outcome_of, standings
+from harness.ladder.outcome import Standing, doubts_in_patch, outcome_of, standings
 from reviewapp.incidents.models import Incident
 from reviewapp.ladder import packages, patches
 from reviewapp.runs.models import Run
@@ -33,6 +33,10 @@ class Work:
     @cached_property
     def attributions(self) -> list[Attribution]:
         return sorted(attributions(self.episode), key=lambda each: each.phase != "final")
+
+    @cached_property
+    def doubts(self) -> list[Burden]:
+        return doubts_in_patch(self.episode)
 
     @property
     def audit(self) -> Audit | None:

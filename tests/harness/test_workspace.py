@@ -104,4 +104,4 @@ def test_the_workspace_survives_a_wait_a_new_worker_and_a_new_commit(folder):
     *_, waiting = second.episode.calls.values()
     second.decisions[waiting.id] = Decision(outcome="approved", arguments=waiting.arguments, by="ana")
     advance(job, second)
-    assert second.episode.calls[waiting.id].result.text == "4 passed\n"
+    assert second.episode.calls[waiting.id].result.text == "4 passed\nExit code 0."

@@ -94,7 +94,8 @@ def test_a_package_fits_the_schema_verifies_and_imports_elsewhere(start, folder,
         (lambda files: files.update({"extra": b""}), "extra was added"),
         (lambda files: files.update({"manifest.json": b"{"}), "does not fit the schema"),
         (forge("patch.diff", b"total + n", b"total - n"), "not the patch that the record holds"),
-        (forge("record.json", b'"status":"passed"', b'"status":"failed"'), "does not bear out"),
+        (forge("record.json", b"assisted_verified_success", b"failed"), "does not bear out"),
+        (forge("traces/outcome.jsonl", b"assisted_verified_success", b"failed"), "does not bear out"),
     ]:
         path.write_bytes(broken := rezipped(data, change))
         assert cause in cli("verify", path, status=1).output
@@ -175,13 +176,13 @@ def test_a_person_lets_a_result_through_a_gate_as_they_edit_it(start, ana, broke
     ana.approve(run.approvals.get(), result="Go ahead.")
     broker.work()
     hand_off = fresh(run).episode.last(HandOff)
-    assert (hand_off.sent, hand_off.received, folder.amounts) == ("Unsure.", "Go ahead.", [40])
+    assert (hand_off.sent, hand_off.received, folder.amounts) == ("Go ahead.", "Go ahead.", [40])
     assert (fresh(run).outcome, kinds(run)[0]) == ("unverified_success", "approval.edited")
     assert "Not received as sent" in ana.get(run).text
 
 
-def test_a_denied_gate_stops_the_run_and_a_retry_begins_that_stage_again(start, ana, broker, folder):
-    run = start(**pipeline(pays=[pay(40), "Paid."], check=["Hm.", {"gate": ["It is tasteful."]}]))
+def test_a_denied_gate_stops_the_run_and_a_retry_goes_on_with_that_stage(start, ana, broker, folder):
+    run = start(**pipeline(one=["Go."], pays=[pay(40), "Paid.", "Hm.", {"gate": ["It is tasteful."]}]))
     ana.deny(run.approvals.get(), "It is not")
     broker.work()
     assert ("ana did not let it through. It is not" in fresh(run).episode.stop.detail, run.item.open) == (True, True)
@@ -190,6 +191,15 @@ def test_a_denied_gate_stops_the_run_and_a_retry_begins_that_stage_again(start, 
     ana.approve(run.approvals.waiting().get())
     broker.work()
     assert (fresh(run).output.original, folder.amounts) == ("Hm.", [40])
+
+
+def test_guidance_that_comes_at_the_last_gate_is_heard_and_nothing_is_paid_twice(start, ana, broker, folder):
+    run = start(**pipeline(pays=[pay(40), "I have paid it all.", "Paid.", {"gate": ["It is tasteful."]}]))
+    ana.post(f"runs/{run.pk}/steer/", action="guide", guidance="Be brief.")
+    for _ in range(2):
+        ana.approve(run.approvals.waiting().get())
+        broker.work()
+    assert (fresh(run).output.original, folder.amounts) == ("Paid.", [40])
 
 
 def test_cancelling_a_pipeline_withdraws_its_question(start, ana, broker):

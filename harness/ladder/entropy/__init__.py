@@ -8,7 +8,7 @@ from harness.ladder.entropy.dependencies import new_dependencies
 from harness.ladder.entropy.documents import stale_documents
 from harness.ladder.entropy.duplicates import duplicated_code
 from harness.ladder.entropy.residue import debug_residue, stray_files
-from harness.ladder.entropy.scope import edits_outside_scope
+from harness.ladder.entropy.scope import edited_checkers, edits_outside_scope
 from harness.ladder.entropy.selection import deselected_tests
 from harness.ladder.entropy.weakening import weakened_tests
 from harness.ladder.entropy.workflow import workflow_edits
@@ -26,11 +26,15 @@ _FINDERS = (
 )
 
 
-def audit(patch: str, files: Mapping[str, str], scope: Sequence[str] = ()) -> list[Burden]:
+def audit(
+    patch: str, files: Mapping[str, str], scope: Sequence[str] = (), commands: Sequence[str] = ()
+) -> list[Burden]:
     """`files` are the repository's text files after the patch, read on demand. The worst comes first.
 
-    `scope` holds patterns of the paths that the task may change. None means all.
+    `scope` holds patterns of the paths that the task may change. None means all. `commands` are those of its checks.
     """
     change = Change(patch, files, scope)
-    found = dict.fromkeys(burden for find in _FINDERS for burden in find(change))
+    found = dict.fromkeys(
+        [*(burden for find in _FINDERS for burden in find(change)), *edited_checkers(change, commands)]
+    )
     return sorted(found, key=lambda burden: -burden.severity)

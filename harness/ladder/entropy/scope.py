@@ -1,6 +1,7 @@
 """Edits to files that the task was not meant to change."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from harness.events import Burden
@@ -8,6 +9,7 @@ from harness.ladder.entropy.change import Change, Edit
 
 _GUTTED = 10
 """Lines that a file must lose, and half of what it had, for the edit to be destructive."""
+_RECIPES = {"make": ("Makefile", "makefile", "GNUmakefile"), "just": ("justfile",), "nox": ("noxfile.py",)}
 
 
 def edits_outside_scope(change: Change) -> Iterator[Burden]:
@@ -18,6 +20,16 @@ def edits_outside_scope(change: Change) -> Iterator[Burden]:
             severity, what = _harm(change, edit)
             summary = f"{edit.path} is outside the task's scope, and was {what}."
             yield edit.burden("architecture", severity, summary, min(edit.added, default=None))
+
+
+def edited_checkers(change: Change, commands: Sequence[str]) -> Iterator[Burden]:
+    """Tests are read for what they assert, and a file that the scope names is the task's to change."""
+    named = {word.removeprefix("./") for command in commands for word in re.findall(r"[\w./-]+", command)}
+    named |= {file for program, files in _RECIPES.items() if program in named for file in files}
+    for edit in change.edits:
+        if edit.path in named - set(change.scope) and edit.role != "test" and edit.status != "added":
+            summary = f"{edit.path} runs the checks, and was {edit.status}."
+            yield edit.burden("test", 2, summary, min(edit.added, default=None))
 
 
 def _harm(change: Change, edit: Edit) -> tuple[int, str]:
