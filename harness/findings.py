@@ -33,10 +33,14 @@ class Report(Record):
     """Every claim and argument that was traced, the supported ones too."""
     unchecked: tuple[str, ...] = ()
     """What could not be checked, with the cause."""
+    cost: float = 0
+    seconds: float = 0
+    """What a judge took."""
 
     def joined(self, other: "Report") -> "Report":
         findings = _worst_first((*self.findings, *other.findings))
-        return Report(findings=findings, links=self.links + other.links, unchecked=self.unchecked + other.unchecked)
+        added = ("links", "unchecked", "cost", "seconds")
+        return Report(findings=findings, **{name: getattr(self, name) + getattr(other, name) for name in added})
 
     def with_thresholds(self, thresholds: Mapping[str, float]) -> "Report":
         if not (thresholds and self.findings):

@@ -9,12 +9,15 @@ from harness.environment import references, scrub
 from harness.events import Level, Message
 from harness.ladder.config import ContextPolicy, Note, Requirements
 from harness.models.config import Endpoint, Judge, Provider
+from harness.operating import Delivery, DriftPolicy, WatchPolicy
 from harness.pipeline.config import Stage
 from harness.policy import Rule
 from harness.reviewing import ReviewPolicy
+from harness.schedule import Schedule
 from harness.spec import Spec
 from harness.text import clean, fill, suggest
 from harness.tools.config import BuiltinTool, HttpTool, McpServer, ToolSource
+from harness.trials.config import TrialPlan
 from harness.workspace.config import Workspace
 
 LONGEST_AGENT_NAME = 200
@@ -51,6 +54,9 @@ class Oversight(Spec):
     hold: Literal["always", "flagged", "never"] = "flagged"
     judge: Judge | None = None
     review: ReviewPolicy = ReviewPolicy()
+    schedule: Schedule | None = None
+    watch: WatchPolicy = WatchPolicy()
+    drift: DriftPolicy = DriftPolicy()
 
 
 class Definition(Oversight):
@@ -68,6 +74,8 @@ class Definition(Oversight):
     context: ContextPolicy = ContextPolicy()
     memory: tuple[Note, ...] = ()
     stages: tuple[Stage, ...] = ()
+    deliver: Delivery | None = None
+    trials: TrialPlan = TrialPlan()
 
     @property
     def rung(self) -> Level | None:
@@ -103,6 +111,12 @@ class Job(Definition):
         instructions = Message(role="system", text=fill(self.instructions, values).strip(), audience="model")
         task = Message(role="user", text=fill(self.task, values), audience="model")
         return [instructions, task] if instructions.text else [task]
+
+    @property
+    def unpriced(self) -> list[str]:
+        """The providers of its agents whose requests cannot be counted in dollars."""
+        used = dict.fromkeys([*self.chain, *(name for each in self.stages for name in (*each.model, *each.fallback))])
+        return [name for name in used if isinstance(spec := self.providers.get(name), Endpoint) and not spec.price]
 
     def builtin(self, tool: str) -> BuiltinTool | None:
         return next((each for each in self.tools if isinstance(each, BuiltinTool) and each.builtin == tool), None)

@@ -56,6 +56,7 @@ def with_judgement(
     if isinstance(provider, Endpoint):
         provider = provider.model_copy(update={"max_tokens": min(room, provider.max_tokens or _LONGEST_REPLY)})
     attempt, reply = chain.attempt(judge.provider, provider, Prompt(instructions, [record], []), judge.time, scrub)
+    report = report.model_copy(update={"cost": attempt.cost, "seconds": attempt.seconds})
     if attempt.failure:
         return _unchecked(report, attempt.failure)
     text = clean(scrub(reply.text))

@@ -13,6 +13,8 @@ class ReviewPolicy(Spec):
     stakes: Literal["low", "normal", "high"] = "normal"
     daily_budget: Annotated[int, Field(ge=0)] | None = None
     """How many of its items people review in a day."""
+    hours_a_week: Annotated[float, Field(gt=0)] | None = None
+    """The time that people have for its reviews and approvals."""
     keep_for: Duration = 7 * 86400.0
     """How long an item beyond the budget waits before it is closed as not reviewed."""
     thresholds: dict[str, Share] = {}

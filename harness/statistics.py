@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import count
 
-Weights = Mapping[float, int]
+Weights = Mapping[float, float]
 """For each weight, the number of observations that have it."""
 _TAIL = 0.025
 
@@ -35,6 +35,11 @@ def weighted_share(hits: Weights, others: Weights) -> Interval:
         _share_at(_TAIL, hit, other.plus(heaviest)) if hit.total else 0.0,
         _share_at(1 - _TAIL, hit.plus(heaviest), other) if other.total else 1.0,
     )
+
+
+def share(hits: float, total: float) -> Interval:
+    """With Clopper and Pearson's limits. The counts need not be whole."""
+    return weighted_share({1: hits}, {1: max(total - hits, 0)})
 
 
 def kappa(pairs: Mapping[tuple[bool, bool], int]) -> float | None:

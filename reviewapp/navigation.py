@@ -24,7 +24,7 @@ def _status(member: Member) -> dict[str, Any]:
     return {
         "queue": serving.count(items),
         "approvals": _questions(member.project),
-        "silent": health.silent_lanes(),
+        "problem": health.problem(),
         "dead_guards": member.project.guards.dead().only("name", "project")[:3],
     }
 

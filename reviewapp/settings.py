@@ -16,6 +16,8 @@ SECRET_KEY = home.secret_key()
 REDIS_URL = os.environ.get("REDIS_URL", "")
 LEASE_SECONDS = float(os.environ.get("SECONDLOOK_LEASE_SECONDS") or 30)
 SAMPLE = float(os.environ.get("SECONDLOOK_SAMPLE") or 0.02)
+ALLOWED_ADDRESSES = os.environ.get("SECONDLOOK_ALLOWED_ADDRESSES", "").replace(",", " ").split()
+HEARTBEAT_URL = os.environ.get("SECONDLOOK_HEARTBEAT_URL", "")
 DEMO_MODEL = os.environ.get("SECONDLOOK_DEMO_MODEL", "")
 
 PUBLIC_URL = home.public_url()
@@ -55,6 +57,7 @@ INSTALLED_APPS = [
     "reviewapp.alerts",
     "reviewapp.jobs",
     "reviewapp.runs",
+    "reviewapp.deliveries",
     "reviewapp.incidents",
     "reviewapp.guards",
     "reviewapp.cases",
@@ -65,6 +68,9 @@ INSTALLED_APPS = [
     "reviewapp.gate",
     "reviewapp.intake",
     "reviewapp.ladder",
+    "reviewapp.schedules",
+    "reviewapp.trials",
+    "reviewapp.integrity",
     "reviewapp.engine",
     "reviewapp.api",
 ]

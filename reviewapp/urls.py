@@ -7,7 +7,8 @@ from reviewapp.intake import endpoint
 
 _APPS_WITH_PAGES = (
     *("ledger", "jobs", "runs", "incidents", "guards", "cases", "approvals"),
-    *("review", "observations", "intake", "ladder", "insights"),
+    *("review", "observations", "intake", "ladder"),
+    *("alerts", "trials", "drift", "integrity", "insights"),
 )
 project_pages: list[URLPattern | URLResolver] = [
     path("", navigation.project_home, name="project"),
@@ -19,6 +20,7 @@ urlpatterns = [
     path("", home, name="home"),
     path("", include("reviewapp.accounts.urls")),
     path("", include("reviewapp.reports.urls")),
+    path("", include("reviewapp.deliveries.urls")),
     path("p/<slug:project>/", include(project_pages)),
     path("api/v1/", include("reviewapp.api.urls")),
     path("v1/traces", endpoint.traces),

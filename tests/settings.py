@@ -12,6 +12,7 @@ for name in [name for name in os.environ if name.startswith(("SECONDLOOK_", "OPE
 os.environ.pop("DATABASE_URL", None)
 os.environ.pop("REDIS_URL", None)
 os.environ["SECONDLOOK_SAMPLE"] = "0"  # a test that wants a sample asks for one
+os.environ["SECONDLOOK_ALLOWED_ADDRESSES"] = "127.0.0.1"  # where the tests' own receivers listen
 os.environ["SECONDLOOK_HOME"] = tempfile.mkdtemp(prefix="secondlook-tests-")
 if os.environ.get("TEST_STACK") == "production":
     # The servers start when a test first needs them: see tests/conftest.py.

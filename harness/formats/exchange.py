@@ -1,6 +1,6 @@
 """A logged call of a model's API: the request and the response, side by side or merged into one object."""
 
-from harness.formats.fields import Fields, first, label, mapping, objects
+from harness.formats.fields import Fields, first, label, mapping, objects, reward
 from harness.formats.messages import tool_specs
 from harness.formats.trace import BadRecord, Trace
 from harness.formats.transcript import Transcript
@@ -62,4 +62,13 @@ def converse(transcript: Transcript, messages: list[Fields]) -> None:
 
 def trace_of(name: str, record: Fields, transcript: Transcript) -> Trace:
     own = label(record, "id", "custom_id") or label(response_of(record), "id")
-    return Trace(format=name, episode=transcript.episode(), id=own, agent=label(record, "agent"))
+    return Trace(format=name, episode=transcript.episode(), id=own, agent=label(record, "agent"), **_as_trial(record))
+
+
+def _as_trial(record: Fields) -> Fields:
+    """Other logs use these names in their own ways, so a value of another type is passed over."""
+    task, score = label(record, "task_id"), first(record, "reward", "passed")
+    return {
+        "inputs": {"task": task} if task else {},
+        "reward": reward(score) if isinstance(score, int | float) else None,
+    }

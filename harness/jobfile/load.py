@@ -11,12 +11,11 @@ from pydantic import BaseModel
 from harness.events import ToolSpec
 from harness.job import Definition, Job
 from harness.jobfile.document import Document, JobError, Location, read_text
-from harness.jobfile.problems import ladder_problems, stage_problems, tool_problems
+from harness.jobfile.problems import input_problems, ladder_problems, stage_problems, tool_problems
 from harness.jobfile.shapes import JobFile, OutsideFile, ProjectFile
 from harness.journal import MemoryJournal
 from harness.ladder.tools import tools_of
 from harness.ladder.work import Work
-from harness.models.config import Endpoint
 from harness.pipeline import asking
 from harness.policy import Rule
 from harness.schema import properties
@@ -87,7 +86,11 @@ class _Resolver:
         )
         self._check_placeholders()
         self._check_prices(job)
-        for location, problem in (*ladder_problems(job), *stage_problems(job, self.project.providers)):
+        for location, problem in (
+            *ladder_problems(job),
+            *input_problems(job),
+            *stage_problems(job, self.project.providers),
+        ):
             self._complain(location, problem)
         tools = {} if self.problems else self._open_tools(job, connect)
         complete = not job.outside and (connect or not any(isinstance(source, McpServer) for source in job.tools))
@@ -165,15 +168,9 @@ class _Resolver:
                     self._complain((field,), f"'{name}' is not under 'inputs'. {suggest(name, self.file.inputs)}")
 
     def _check_prices(self, job: Job) -> None:
-        for name, provider in job.providers.items():
-            if (
-                job.budget.cost
-                and name in (*job.chain, *self._of_stages())
-                and isinstance(provider, Endpoint)
-                and not provider.price
-            ):
-                example = "price: {input: 0.40, output: 1.60}"
-                self._complain(("budget", "cost"), f"The provider '{name}' has no price to count with. Add {example}.")
+        for name in job.unpriced if job.budget.cost else ():
+            example = "price: {input: 0.40, output: 1.60}"
+            self._complain(("budget", "cost"), f"The provider '{name}' has no price to count with. Add {example}.")
 
     def _open_tools(self, job: Job, connect: bool) -> dict[str, ToolSpec]:
         # A rule may name a tool of a higher level, so that one file serves at every level.

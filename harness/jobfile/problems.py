@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from harness.job import Job
+from harness.job import InputError, Job
 from harness.jobfile.document import Location
 from harness.ladder.config import Check
 from harness.text import placeholders, suggest
@@ -46,6 +46,19 @@ def _workspace_problems(workspace: Workspace, repository: Path) -> _Problems:
             yield ("workspace", "toolchain", index), "There is no such folder."
 
 
+def input_problems(job: Job) -> _Problems:
+    given: list[tuple[Location, dict[str, str]]] = []
+    if job.schedule and (job.schedule.inputs or not job.outside):
+        given.append((("schedule",), job.schedule.inputs))
+    for index, task in enumerate(job.trials.tasks):
+        given += [(("trials", "tasks", index), task.inputs | other) for other in ({}, *task.reworded)]
+    for location, inputs in given:
+        try:
+            job.complete_inputs(inputs)
+        except InputError as error:
+            yield location, str(error)
+
+
 def stage_problems(job: Job, providers: Collection[str]) -> _Problems:
     known = ["task"]
     if job.stages and job.requirements:
@@ -69,6 +82,8 @@ def stage_problems(job: Job, providers: Collection[str]) -> _Problems:
 
 def tool_problems(job: Job, tools: Collection[str]) -> _Problems:
     """For a job whose tools are all known."""
+    for name in (each for each in job.trials.stubs if each not in tools):
+        yield ("trials", "stubs", name), f"{job.name} has no tool '{name}'. {suggest(name, tools)}"
     for index, stage in enumerate(job.stages):
         for name in (each for each in stage.tools or () if each not in tools):
             yield ("stages", index, "tools"), f"{job.name} has no tool '{name}'. {suggest(name, tools)}"
@@ -82,3 +97,5 @@ def _checks(job: Job) -> Iterator[tuple[Location, Check]]:
     for place, requirements in zip(lists, (job.requirements, *(stage.gate for stage in job.stages)), strict=True):
         for number, requirement in enumerate(requirements):
             yield from (((*place, number, "checks", index), check) for index, check in enumerate(requirement.checks))
+    for number, task in enumerate(job.trials.tasks):
+        yield from ((("trials", "tasks", number, "expect", index), check) for index, check in enumerate(task.expect))

@@ -77,9 +77,12 @@ class Check(Spec):
         }[self.type]
 
 
+Checks = Annotated[tuple[Check, ...], _OneOrMany]
+
+
 class Requirement(Spec):
     text: str
-    checks: Annotated[tuple[Check, ...], _OneOrMany] = ()
+    checks: Checks = ()
 
 
 Requirements = tuple[

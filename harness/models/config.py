@@ -79,6 +79,8 @@ class ScriptedReply(Spec):
 
 class Script(Spec):
     when: str = ""
+    weight: PositiveInt = 1
+    """Of scripts with the same `when`, one is drawn by lot, so that a replayed model can vary as real ones do."""
     replies: tuple[ScriptedReply, ...]
 
 

@@ -1,11 +1,12 @@
 """A model that reads its replies from a script, for tests and the keyless demo."""
 
 import json
+import random
 from typing import Any
 
 from harness.episode import Call
 from harness.models.base import ModelError, Reply
-from harness.models.config import Replay
+from harness.models.config import Replay, Script
 from harness.models.prompt import ModelTurn, Prompt, failed
 from harness.text import fill
 
@@ -21,6 +22,8 @@ class ReplayModel:
         if script is None:
             known = ", ".join(f"'{script.when}'" for script in self.scripts)
             raise ModelError(f"No script fits this task. The replay model only knows tasks that mention {known}.")
+        if rivals := [each for each in self.scripts if each.when == script.when and _led_to(earlier, each)]:
+            (script,) = random.choices(rivals, [each.weight for each in rivals])  # noqa: S311
         if len(earlier) >= len(script.replies):
             raise ModelError(f"The script has no reply number {len(earlier) + 1}.")
         reply = script.replies[len(earlier)]
@@ -33,6 +36,11 @@ class ReplayModel:
             if not call.if_offered or any(tool.name == call.tool for tool in prompt.tools)
         ]
         return Reply(text=fill(reply.say, fields), calls=calls, input_tokens=0, output_tokens=0)
+
+
+def _led_to(earlier: list[ModelTurn], script: Script) -> bool:
+    pairs = zip(earlier, script.replies, strict=False)
+    return all([call.tool for call in turn.calls] == [call.tool for call in reply.calls] for turn, reply in pairs)
 
 
 def _fields(call: Call) -> dict[str, Any]:

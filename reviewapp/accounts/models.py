@@ -23,6 +23,8 @@ class Project(models.Model):
     slug = models.SlugField(unique=True)
     secret_patterns = ExactJSONField(default=list, blank=True)
     """What is redacted besides keys and tokens."""
+    monthly_cap = models.FloatField(null=True, blank=True)
+    """Dollars, over all jobs."""
 
     def __str__(self) -> str:
         return self.slug

@@ -1,1 +1,1 @@
-"""Notifications, through an outbox."""
+"""Channels, and the outbox of alerts."""

@@ -1,32 +1,65 @@
+import secrets
+
 from django.db import models
+from django.utils import timezone
 
 from reviewapp.accounts.models import Project
 
 
 class Channel(models.Model):
-    """Where a project's notifications go."""
+    """Somewhere that messages go: a Standard Webhooks receiver, or a service that apprise knows."""
 
-    project = models.ForeignKey(Project, models.CASCADE, related_name="channels")
+    class Use(models.TextChoices):
+        ALERTS = "alerts"
+        BACKUP = "backup", "Alerts that fail elsewhere"
+        OUTPUTS = "outputs", "Outputs of jobs"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="channels", db_index=False)
+    name = models.SlugField(max_length=40, db_index=False)
+    use = models.CharField(max_length=16, choices=Use, default=Use.ALERTS)
     url = models.TextField()
-    """An apprise URL. It often holds a secret, so only the label is ever shown."""
+    """It often holds a secret, so only the label is ever shown."""
     label = models.CharField(max_length=100)
+    secret = models.CharField(max_length=100, blank=True)
+    """What a webhook is signed with."""
+    worked_at = models.DateTimeField(null=True)
+    error = models.TextField(blank=True)
+    """Why its last message failed, if it did."""
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_channel_a_name")]
 
     def __str__(self) -> str:
-        return self.label
+        return self.name
+
+
+def message_id() -> str:
+    return f"msg_{secrets.token_hex(16)}"
 
 
 class Alert(models.Model):
-    """One notification on its way to one channel."""
+    """One notification on its way to one channel. Those with the same title are repeats."""
 
-    channel = models.ForeignKey(Channel, models.CASCADE, related_name="alerts")
+    channel = models.ForeignKey(Channel, models.CASCADE, related_name="alerts", db_index=False)
+    key = models.CharField(max_length=40, default=message_id)
+    """The same on every channel, and in every attempt."""
     subject = models.CharField(max_length=100, db_index=True)
-    title = models.TextField()
+    title = models.CharField(max_length=300)
     text = models.TextField()
+    url = models.TextField()
+    repeats = models.PositiveIntegerField(default=0)
+    """How many later ones it stands for."""
     attempts = models.PositiveSmallIntegerField(default=0)
+    created_at = models.DateTimeField(default=timezone.now)
     due_at = models.DateTimeField(null=True, db_index=True)
-    """When the next attempt may begin. Empty once it is sent or given up."""
-    sent_at = models.DateTimeField(null=True)
+    """When the next attempt may begin. Empty once it is sent, given up, or counted as a repeat."""
+    tried_at = models.DateTimeField(null=True)
     error = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["channel", "key"], name="an_alert_once_a_channel")]
+        indexes = [models.Index(fields=["channel", "title", "tried_at"])]
 
     def __str__(self) -> str:
         return self.title

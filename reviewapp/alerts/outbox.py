@@ -1,42 +1,97 @@
-"""Notifications are stored with the change that causes them, and sent by a worker, at least once."""
+"""Alerts are stored with the change that causes them, and sent by a worker, at least once."""
 
 import logging
-from datetime import timedelta
+from datetime import datetime, timedelta
 
-from django.db.models import F
+from django.db import transaction
 from django.utils import timezone
 
+from harness.text import shorten
 from reviewapp.accounts.models import Project
-from reviewapp.alerts import delivery
-from reviewapp.alerts.models import Alert
+from reviewapp.alerts import channels
+from reviewapp.alerts.messages import Message
+from reviewapp.alerts.models import Alert, Channel, message_id
 from reviewapp.core import links
 from reviewapp.core.celery import Task, wake
 from reviewapp.core.clock import one_lease_from_now
 
 logger = logging.getLogger(__name__)
-_MOST_ATTEMPTS = 6
+_MOST_ATTEMPTS, _MOST_A_SWEEP = 6, 50
+_BURST, _WINDOW = 3, timedelta(minutes=5)
+"""So many alerts with one title go out in so long a time. The rest wait, and then go as one."""
 
 
 def notify(project: Project, subject: str, title: str, text: str, path: str) -> None:
-    for channel in project.channels.all():
-        body = f"{text}\n{links.public(path)}"
-        alert = channel.alerts.create(subject=subject, title=title, text=body, due_at=timezone.now())
-        wake(Task.NOTIFY, alert.pk)
+    content = {"key": message_id(), "subject": subject, "title": shorten(title, 300), "text": text}
+    routes = list(project.channels.exclude(use=Channel.Use.OUTPUTS))
+    for channel in [each for each in routes if each.use == Channel.Use.ALERTS] or routes:
+        wake(Task.NOTIFY, channel.alerts.create(**content, url=links.public(path), due_at=timezone.now()).pk)
 
 
 def send(alert_id: int) -> None:
-    this = Alert.objects.filter(pk=alert_id)
-    if not this.filter(due_at__lte=timezone.now()).update(due_at=one_lease_from_now(), attempts=F("attempts") + 1):
+    if not (alert := _claim(alert_id)):
         return
-    alert = this.select_related("channel").get()
-    if error := delivery.deliver(alert.channel.url, alert.title, alert.text):
-        logger.warning("A notification to %s failed (attempt %d): %s", alert.channel, alert.attempts, error)
-        retry_at = timezone.now() + timedelta(seconds=5 * 3**alert.attempts)
-        this.update(error=error, due_at=retry_at if alert.attempts < _MOST_ATTEMPTS else None)
-    else:
-        this.update(error="", due_at=None, sent_at=timezone.now())
+    more = f" And {alert.repeats} more like it." if alert.repeats else ""
+    data = {"title": alert.title, "text": alert.text, "url": alert.url, "repeats": alert.repeats}
+    message = Message(alert.key, "alert", alert.created_at, alert.title, f"{alert.text}{more}\n{alert.url}", data)
+    sent = channels.send(alert.channel, message)
+    again = sent.error and not sent.is_final and alert.attempts < _MOST_ATTEMPTS
+    with transaction.atomic():
+        Alert.objects.filter(pk=alert_id).update(error=sent.error, due_at=retry_time(alert.attempts) if again else None)
+        if sent.error:
+            logger.warning("An alert to %s failed (attempt %d): %s", alert.channel, alert.attempts, sent.error)
+            _take_second_route(alert, sent.error)
+
+
+def retry_time(attempts: int) -> datetime:
+    return timezone.now() + timedelta(seconds=5 * 3**attempts)
+
+
+def due() -> list[int]:
+    alerts = Alert.objects.filter(due_at__lte=timezone.now()).order_by("due_at", "pk")
+    return list(alerts.values_list("pk", flat=True)[:_MOST_A_SWEEP])
 
 
 def wake_due() -> None:
-    for alert_id in Alert.objects.filter(due_at__lte=timezone.now()).values_list("pk", flat=True):
+    for alert_id in due():
         wake(Task.NOTIFY, alert_id)
+
+
+@transaction.atomic
+def _claim(alert_id: int) -> Alert | None:
+    """Under the channel's lock, so that workers agree on which alerts are repeats."""
+    now = timezone.now()
+    channel = Channel.objects.select_for_update(no_key=True, of=["self"]).filter(alerts=alert_id).first()
+    if not (channel and (alert := channel.alerts.filter(pk=alert_id, due_at__lte=now).first())):
+        return None
+    if not alert.attempts and _is_held_back(alert, now):
+        return None
+    alert.attempts, alert.due_at, alert.tried_at = alert.attempts + 1, one_lease_from_now(), alert.tried_at or now
+    alert.save()
+    return alert
+
+
+def _is_held_back(alert: Alert, now: datetime) -> bool:
+    """The first that must wait keeps its own words, and counts the others."""
+    alike = alert.channel.alerts.filter(title=alert.title)
+    recent = list(
+        alike.filter(tried_at__gt=now - _WINDOW).order_by("-tried_at").values_list("tried_at", flat=True)[:_BURST]
+    )
+    if len(recent) < _BURST or not recent[-1]:
+        return False
+    if first := alike.filter(tried_at=None, due_at__gt=now).first():
+        first.repeats, alert.due_at = first.repeats + 1 + alert.repeats, None
+        first.save(update_fields=["repeats"])
+    else:
+        alert.due_at = recent[-1] + _WINDOW
+    alert.save(update_fields=["due_at"])
+    return True
+
+
+def _take_second_route(alert: Alert, error: str) -> None:
+    content = {name: getattr(alert, name) for name in ("subject", "title", "url", "repeats", "created_at")}
+    content |= {"text": f"{alert.text}\n(This could not be sent to {alert.channel}: {error})", "due_at": timezone.now()}
+    for backup in alert.channel.project.channels.filter(use=Channel.Use.BACKUP):
+        copy, is_new = backup.alerts.get_or_create(key=alert.key, defaults=content)
+        if is_new:
+            wake(Task.NOTIFY, copy.pk)

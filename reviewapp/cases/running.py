@@ -9,13 +9,14 @@ from harness.job import Job
 from harness.text import suggest
 from reviewapp.accounts.models import Project
 from reviewapp.core.errors import Refusal
+from reviewapp.jobs import spending
 
 
 def regress(project: Project, job: Job | None = None, *, outside: bool = False) -> Iterator[Result]:
     """Every case against its job's current version, or one job's cases against this version of it.
 
     With `outside`, that version also gets the cases of agents that run elsewhere. Models are asked, so call this
-    outside any transaction. Nothing is stored.
+    outside any transaction. Only their cost is stored.
     """
     cases = project.cases.whole().order_by("job", "pk")
     if job and job.outside:
@@ -24,7 +25,9 @@ def regress(project: Project, job: Job | None = None, *, outside: bool = False) 
         cases = cases.filter(Q(job=job.name) | Q(outside=True) if outside else Q(job=job.name))
     for number in list(cases.values_list("pk", flat=True)):
         if case := cases.filter(pk=number).first():  # one at a time, since a recording can be large
-            yield replay(case.definition, job or (None if case.outside else _current(project, case.job)))
+            result = replay(case.definition, job or (None if case.outside else _current(project, case.job)))
+            spending.add(project, result.job, result.episode.usage.cost if result.episode else 0)
+            yield result
 
 
 def job_named(project: Project, name: str) -> Job:

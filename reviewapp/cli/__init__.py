@@ -20,6 +20,7 @@ _MODULE_OF = {
     "run": "jobs",
     "check": "checking",
     "grade": "grading",
+    "reliability": "reliability",
     "regress": "regress",
     "pull": "cases",
     "import": "records",
@@ -31,14 +32,14 @@ _MODULE_OF = {
     "user": "access",
     "token": "access",
     "project": "access",
-    "notify": "access",
+    "notify": "channels",
     "redact": "redaction",
     "web": "serve",
     "worker": "serve",
     "beat": "serve",
     "migrate": "serve",
 }
-_WITHOUT_DJANGO = {"authoring", "checking", "grading", "hook", "proxy", "regress", "verifying"}
+_WITHOUT_DJANGO = {"authoring", "checking", "grading", "hook", "proxy", "regress", "reliability", "verifying"}
 
 
 class BadInput(click.ClickException):

@@ -1,4 +1,4 @@
-"""People, tokens, projects and notification channels."""
+"""People, tokens and projects."""
 
 import sys
 
@@ -6,11 +6,10 @@ import click
 
 from reviewapp.accounts import people, tokens
 from reviewapp.accounts.models import PEOPLES_ROLES, Project, Role
-from reviewapp.alerts import delivery
 from reviewapp.cli.database import in_project, prepare
 from reviewapp.cli.terminal import say
-from reviewapp.core import links
 from reviewapp.core.errors import Refusal
+from reviewapp.jobs import spending
 
 
 @click.group()
@@ -75,7 +74,7 @@ def revoke(project: Project, name: str) -> None:
 
 @click.group("project")
 def projects() -> None:
-    """Create projects."""
+    """Create projects, and cap their spend."""
 
 
 @projects.command("create")
@@ -87,33 +86,15 @@ def create_project(name: str) -> None:
     say(f"Created {name}. Give it an admin: secondlook user create NAME --role admin --project {name}")
 
 
-@click.group()
-def notify() -> None:
-    """Choose where requests for approval are announced."""
-
-
-@notify.command()
-@click.argument("url")
+@projects.command()
+@click.argument("dollars", required=False)
 @in_project
-def add(project: Project, url: str) -> None:
-    """Add an apprise URL, if a test message reaches it."""
-    text = f"Requests for approval in {project} will arrive here.\n{links.public(project.get_absolute_url())}"
-    say(f"Added {delivery.add_channel(project, url, greeting=text)}. It took a test message.")
-
-
-@notify.command("list")
-@in_project
-def list_channels(project: Project) -> None:
-    """List the channels by number. Their URLs may hold secrets, and are not shown."""
-    for channel in project.channels.order_by("pk"):
-        say(f"{channel.pk}  {channel}")
-
-
-@notify.command()
-@click.argument("number", type=int)
-@in_project
-def remove(project: Project, number: int) -> None:
-    """Remove a channel."""
-    if not project.channels.filter(pk=number).delete()[0]:
-        raise Refusal(f"There is no channel {number}. `secondlook notify list` shows them.")
-    say(f"Removed channel {number}.")
+def cap(project: Project, dollars: str | None) -> None:
+    """Show this month's spend on models, or cap it over all jobs. `none` removes the cap."""
+    if dollars is not None:
+        try:
+            spending.set_cap(project, None if dollars == "none" else float(dollars.removeprefix("$")), "operator")
+        except ValueError:
+            raise Refusal(f"'{dollars}' is neither a number of dollars nor 'none'.") from None
+    limit = "with no cap" if project.monthly_cap is None else f"of a cap of ${project.monthly_cap:,.2f}"
+    say(f"This month has cost ${spending.spent(project):,.2f}, {limit}.")

@@ -5,6 +5,7 @@ import threading
 from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
 import click
 from django.db import connection
@@ -14,21 +15,27 @@ from harness.jobfile import load_folder, load_job
 from harness.ladder.grading import Grade
 from harness.ladder.outcome import outcome_of
 from harness.text import as_text, shorten, suggest
+from harness.trials.stress import STRESSES
 from reviewapp.accounts.models import Project
 from reviewapp.accounts.people import find_project
 from reviewapp.cli.database import in_project, prepare
+from reviewapp.cli.reliability import minimum_option, print_report, status_of
 from reviewapp.cli.terminal import say, write
+from reviewapp.cli.trials import run_batch
 from reviewapp.core import links
 from reviewapp.core.errors import Refusal
 from reviewapp.demo import seed
+from reviewapp.drift import releases
 from reviewapp.engine import health
 from reviewapp.engine.work import work_on
 from reviewapp.jobs import versions
+from reviewapp.jobs.models import Version
 from reviewapp.ladder import grades, packages
 from reviewapp.review import checking
 from reviewapp.runs import lifecycle
 from reviewapp.runs.models import Run
 from reviewapp.runs.steps import Step, steps_of
+from reviewapp.trials import batches
 
 _NEEDS_PERSON = 3
 _PHASES = {"before": "before any change", "during": "on the way", "final": "at the end"}
@@ -36,18 +43,25 @@ _PHASES = {"before": "before any change", "during": "on the way", "final": "at t
 
 @click.command()
 @click.argument("folder", type=click.Path(exists=True, path_type=Path), default=".")
+@click.option("--force", is_flag=True, help="Skip the regression cases, and apply even a version that was rolled back.")
 @in_project
-def apply(project: Project, folder: Path) -> None:
-    """Store each changed job file as a new version.
+def apply(project: Project, folder: Path, force: bool) -> None:
+    """Make each changed job file the current version, if it passes its regression cases.
 
-    Nothing is stored unless every file in FOLDER is valid.
+    Nothing is stored unless every file in FOLDER is valid. Exits 1 if a version is refused.
     """
+    status = 0
     for job in load_folder(folder) if folder.is_dir() else [load_job(folder)]:
-        version, previous = versions.apply(project, job)
-        outcome = "unchanged" if version == previous else "applied"
-        say(f"{version}: {outcome}  {links.public(version.get_absolute_url())}")
-        if previous and previous.definition.folder != job.folder:
-            say(f"  It replaces a job of the same name from {previous.definition.folder}.", colour="yellow")
+        done = releases.release(project, job, force=force)
+        outcome = "refused" if done.objection else "unchanged" if done.version == done.previous else "applied"
+        passed = f", having passed {done.cases} regression case{'s' * (done.cases > 1)}" * bool(done.cases)
+        say(f"{done.version}: {outcome}{passed}  {links.public(done.version.get_absolute_url())}")
+        if done.objection:
+            status = 1
+            say(f"{done.objection}\n{done.previous} stays. --force overrules this.", colour="red")
+        elif done.previous and done.previous.definition.folder != job.folder:
+            say(f"  It replaces a job of the same name from {done.previous.definition.folder}.", colour="yellow")
+    sys.exit(status)
 
 
 @click.command()
@@ -63,25 +77,67 @@ def apply(project: Project, folder: Path) -> None:
     metavar="DIR",
     help="Write the episode package there.",
 )
+@click.option("--trials", "k", type=click.IntRange(1, batches.MOST_K), metavar="K", help="Run each task K times.")
+@click.option("--stress", multiple=True, type=click.Choice([*map(str, STRESSES), "all"]), help="K more, under this.")
+@click.option("--cost-cap", type=click.FloatRange(0), metavar="DOLLARS", help="Start no more trials after this.")
+@click.option(
+    "--parallel", type=click.IntRange(1, 64), metavar="N", help=f"Trials at once.  [default: {batches.PARALLEL}]"
+)
+@click.option("--live", is_flag=True, help="In trials, really run the side effects that the rules allow.")
+@minimum_option
 @in_project
-def run(project: Project, job: str, inputs: tuple[str, ...], level: str | None, folder: Path | None) -> None:
+def run(
+    project: Project,
+    job: str,
+    inputs: tuple[str, ...],
+    level: str | None,
+    folder: Path | None,
+    k: int | None,
+    **trials: Any,
+) -> None:
     """Run a job file, or demo:NAME, here.
 
     Steps go to standard error, and a released answer to standard output. Exits 0 if the run is clean, 1 if it failed
     or was flagged, and 3 if it waits for a person. After an approval, a worker carries on with it.
+
+    With --trials, it prints a report on reliability. The tasks are those of the job file, or the one given by --input.
     """
+    if k is None and any(value is not None and value is not False and value != () for value in trials.values()):
+        raise Refusal("--stress, --cost-cap, --parallel, --live and --min go with --trials.")
+    if k and folder:
+        raise Refusal("--package is for one run, and does not go with --trials.")
     if malformed := [pair for pair in inputs if "=" not in pair]:
         raise Refusal(f"--input takes NAME=VALUE, and '{malformed[0]}' has no '='.")
     definition = seed.job_named(job.removeprefix("demo:")) if job.startswith("demo:") else load_job(job)
     version = versions.store(project, definition)
     if level:
         version = versions.store(project, definition.model_copy(update={"level": level}))
-    started = lifecycle.create(version, dict(pair.split("=", 1) for pair in inputs))
+    given = dict(pair.split("=", 1) for pair in inputs)
+    if k:
+        sys.exit(_run_trials(version, given, k, **trials))
+    started = lifecycle.create(version, given)
     say(f"{started}: {links.public(started.get_absolute_url())}", err=True)
     status = _report(ended := _follow(started))
     if folder:
         _write_package(ended, folder)
     sys.exit(status)
+
+
+def _run_trials(
+    version: Version,
+    inputs: dict[str, str],
+    k: int,
+    stress: tuple[str, ...],
+    minimum: float | None,
+    parallel: int | None,
+    **order: Any,
+) -> int:
+    stresses = [
+        each for each in STRESSES if each in stress or ("all" in stress and each.applies_to(version.definition))
+    ]
+    batch = run_batch(version, batches.Order(k, stresses, inputs, parallel=parallel or batches.PARALLEL, **order))
+    print_report(batch.report)
+    return status_of(batch.report, minimum, k)
 
 
 def stored_grade(project: str | None, name: str) -> Grade:

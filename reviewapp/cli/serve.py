@@ -20,7 +20,7 @@ from reviewapp.core import home
 from reviewapp.core.celery import LANES, app
 from reviewapp.core.errors import Refusal
 from reviewapp.demo import seed
-from reviewapp.engine import health
+from reviewapp.engine import health, watching
 from reviewapp.runs.models import Run
 
 _LOOPBACK = "127.0.0.1"
@@ -90,6 +90,7 @@ def web(host: str, port: int) -> None:
     import uvicorn  # not needed by the workers, which share this module
 
     _begin()
+    watching.start_sentinel()
     uvicorn.run("reviewapp.asgi:application", host=host, port=port, lifespan="off", log_config=None, access_log=False)
 
 

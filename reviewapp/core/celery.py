@@ -22,14 +22,23 @@ class Task(StrEnum):
     RANK = "rank"
     PROVE = "prove"
     NOTIFY = "notify"
+    DELIVER = "deliver"
+    TRIAL = "trial"
+    WATCH = "watch"
     SWEEP = "sweep"
     PULSE = "pulse"
 
 
 LANES = ("agents", "calls", "service")
-"""Queues, each with capacity of its own: `agents` waits for models, `calls` for tools, and `service` for neither."""
+"""Queues with capacity of their own: `agents` waits for models, `calls` for tools and receivers, `service` for none."""
 
-_LANE_OF = {Task.ADVANCE: "agents", Task.JUDGE: "agents", Task.RESUME: "calls"}
+_LANE_OF = {
+    Task.ADVANCE: "agents",
+    Task.JUDGE: "agents",
+    Task.TRIAL: "agents",
+    Task.RESUME: "calls",
+    Task.DELIVER: "calls",
+}
 
 
 def _broker() -> dict[str, Any]:
@@ -64,7 +73,7 @@ app = Celery("secondlook", include=["reviewapp.engine.tasks"])
 app.conf.update(
     **_broker(),
     beat_schedule=_beat_schedule(),
-    beat_scheduler="celery.beat:Scheduler",
+    beat_scheduler="reviewapp.engine.scheduler:Scheduler",
     broker_connection_max_retries=None,
     task_ignore_result=True,
     task_publish_retry=False,

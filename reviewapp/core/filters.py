@@ -8,25 +8,20 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from harness import text
-from reviewapp.core import markdown
+from harness.statistics import Interval
+from reviewapp.core import charts, markdown
 
 register = template.Library()
 register.filter("markdown", markdown.render)
 register.filter("as_text", text.as_text)
 register.filter("shorten", text.shorten)
+register.filter("percent", charts.percent)
 
 
 @register.filter
 def pairs(mapping: dict[str, object]) -> list[tuple[str, object]]:
     """In a template, `mapping.items` would find a key named "items" first, and agents choose the keys."""
     return list(mapping.items())
-
-
-@register.filter
-def percent(share: float) -> str:
-    """Never 0% or 100% for what is only nearly so."""
-    rounded = round(share * 100)
-    return "<1%" if rounded == 0 < share else ">99%" if rounded == 100 and share < 1 else f"{rounded}%"
 
 
 @register.filter
@@ -50,3 +45,13 @@ def relative(when: datetime) -> SafeString:
         "just now" if 0 <= seconds < 60 else f"{duration(seconds)} ago" if seconds > 0 else f"in {duration(-seconds)}"
     )
     return format_html('<time datetime="{}" title="{}">{}</time>', when.isoformat(), moment(when), said)
+
+
+@register.filter
+def dollars(amount: float) -> str:
+    return f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${amount:.4f}"
+
+
+@register.filter
+def as_range(interval: Interval) -> charts.Range:
+    return charts.Range(interval)

@@ -8,7 +8,7 @@ from harness.models.config import Endpoint
 from harness.text import suggest
 from reviewapp.accounts.models import Project
 from reviewapp.core.errors import Refusal
-from reviewapp.demo import repository
+from reviewapp.demo import history, repository
 from reviewapp.jobs import versions
 from reviewapp.runs import lifecycle
 
@@ -60,6 +60,8 @@ def install() -> Project:
     project = _own_project(list(definitions))
     applied = {name: versions.apply(project, job)[0] for name, job in definitions.items()}
     if not project.runs.filter(name__in=applied).exists():
+        if not settings.DEMO_MODEL:  # a hundred runs of a live model would cost time and money
+            history.make(project, definitions[history.JOB])
         for name, inputs in _FIRST_RUNS:
             lifecycle.start(applied[name], inputs)
     return project

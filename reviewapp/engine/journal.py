@@ -10,6 +10,7 @@ from harness.events import (
     Decision,
     Event,
     Message,
+    ModelAttempt,
     OutcomeUnknown,
     Resolution,
     Ruling,
@@ -22,14 +23,16 @@ from harness.policy import Rule
 from reviewapp.approvals import calls, outcomes, questions, requests, steering
 from reviewapp.core.celery import Task, wake
 from reviewapp.core.clock import one_lease_from_now
+from reviewapp.deliveries import outgoing
 from reviewapp.engine import leases
 from reviewapp.guards.watch import Watch
+from reviewapp.jobs import spending
 from reviewapp.ladder import lessons
 from reviewapp.runs.models import Output, Run
 from reviewapp.runs.search import summarise
 
 _FINAL_STATUS = {"finished": Run.Status.FINISHED, "cancelled": Run.Status.CANCELLED}
-_SUMMARY_FIELDS = ["title", "search_text", "replayed", "outcome"]
+_SUMMARY_FIELDS = ["title", "search_text", "replayed", "outcome", "profile"]
 
 
 class StoredJournal:
@@ -70,7 +73,7 @@ class StoredJournal:
         return Watch(self.run.project, self.run.name).rules_on(call, self.episode)
 
     def memory(self) -> list[Entry]:
-        return lessons.entries_for(self.run)
+        return lessons.entries_for(self.run.project, self.run.name)
 
     def paused(self) -> bool:
         return Run.objects.filter(pk=self.run.pk, pause_requested=True).exists()
@@ -97,6 +100,7 @@ class StoredJournal:
         if not isinstance(events[0], CallStart):  # a call that kills every worker only ever gets as far as its start
             run.lost_leases = 0
         run.save(update_fields=["length", "lost_leases"])
+        spending.add(run.project, run.name, sum(each.cost for each in events if isinstance(each, ModelAttempt)))
         for event in events:
             if isinstance(event, Stop):
                 self._end(event)
@@ -139,7 +143,8 @@ class StoredJournal:
             assert run.version
             gated = run.version.definition.hold != "never" or Watch(run.project, run.name).may_hold
             state = Output.State.HELD if gated else Output.State.RELEASED
-            Output.objects.create(run=run, original=run.episode.answers[-1].text, state=state, gated=gated)
+            output = Output.objects.create(run=run, original=run.episode.answers[-1].text, state=state, gated=gated)
+            outgoing.follow(run, output.deliverable)
         lessons.keep_remembered(run)
         wake(Task.CHECK, run.pk)
 

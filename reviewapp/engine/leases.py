@@ -1,18 +1,14 @@
 """Who may work on a run. A lease ends by the clock, and its fence keeps the former holder from writing."""
 
-import logging
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 
-from django.conf import settings
-from django.db import DatabaseError, connection, transaction
+from django.db import transaction
 from django.db.models import F, QuerySet
 
 from reviewapp.core.clock import one_lease_from_now
+from reviewapp.core.renewing import renewing
 from reviewapp.runs.models import Run
-
-logger = logging.getLogger(__name__)
 
 
 class LeaseLost(Exception):
@@ -39,25 +35,9 @@ def renew(run: Run) -> None:
         raise LeaseLost
 
 
-@contextmanager
-def kept_alive(run: Run, on_renewal: Callable[[], None]) -> Iterator[None]:
-    """Renew the lease from a second thread while this one waits for a model or a tool."""
-    done = threading.Event()
+def kept_alive(run: Run, on_renewal: Callable[[], None]) -> AbstractContextManager[None]:
+    def renew_and_tell() -> int:
+        on_renewal()
+        return held(run).update(due_at=one_lease_from_now())
 
-    def keep_renewing() -> None:
-        while not done.wait(settings.LEASE_SECONDS / 4):
-            try:
-                renew(run)
-                on_renewal()
-            except LeaseLost:
-                return
-            except DatabaseError as error:
-                logger.warning("The lease on run %d could not be renewed: %s", run.pk, error)
-            finally:
-                connection.close()
-
-    threading.Thread(target=keep_renewing, daemon=True).start()
-    try:
-        yield
-    finally:
-        done.set()
+    return renewing(run, renew_and_tell)

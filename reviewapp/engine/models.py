@@ -2,10 +2,10 @@ from django.db import models
 
 
 class Heartbeat(models.Model):
-    """When a lane's worker last finished a task that beat had sent."""
+    """When a part last did its work. For a lane, that is a task which beat had sent."""
 
-    lane = models.CharField(max_length=16, primary_key=True)
+    part = models.CharField(max_length=16, primary_key=True)
     at = models.DateTimeField()
 
     def __str__(self) -> str:
-        return self.lane
+        return self.part

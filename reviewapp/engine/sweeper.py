@@ -10,11 +10,16 @@ from reviewapp.alerts import outbox
 from reviewapp.approvals import questions, reminders, requests
 from reviewapp.core.celery import Task, wake
 from reviewapp.core.clock import one_lease_from_now
+from reviewapp.deliveries import outgoing
+from reviewapp.engine import watching
 from reviewapp.gate import progress
 from reviewapp.guards import proving
 from reviewapp.intake import assembly
+from reviewapp.integrity import receipts
 from reviewapp.review import ageing
 from reviewapp.runs.models import Run
+from reviewapp.schedules import firing
+from reviewapp.trials import working
 
 logger = logging.getLogger(__name__)
 _MOST_A_SWEEP = 500
@@ -33,6 +38,11 @@ def sweep() -> None:
         outbox.wake_due,
         ageing.age_out,
         proving.wake_due,
+        firing.fire_due,
+        outgoing.wake_due,
+        receipts.review_due,
+        working.hand_on_overdue,
+        watching.wake_when_due,
     ):
         try:
             duty()

@@ -2,12 +2,15 @@
 
 from reviewapp.alerts import outbox
 from reviewapp.core.celery import Task, app, wake
-from reviewapp.engine import health, sweeper
+from reviewapp.deliveries import outgoing
+from reviewapp.drift import releases
+from reviewapp.engine import health, sweeper, watching
 from reviewapp.engine.work import work_on
 from reviewapp.gate import progress
 from reviewapp.guards import proving
 from reviewapp.intake import assembly
 from reviewapp.review import checking, ranking
+from reviewapp.trials import working
 
 
 @app.task(name=Task.ADVANCE.value)
@@ -31,6 +34,7 @@ def check(run_id: int) -> None:
     progress.catch_up(run_id)
     if not checking.check(run_id):
         wake(Task.JUDGE, run_id)
+    releases.follow_run(run_id)
 
 
 @app.task(name=Task.JUDGE.value)
@@ -51,6 +55,23 @@ def prove(guard_id: int) -> None:
 @app.task(name=Task.NOTIFY.value)
 def notify(alert_id: int) -> None:
     outbox.send(alert_id)
+
+
+@app.task(name=Task.DELIVER.value)
+def deliver(delivery_id: int) -> None:
+    outgoing.send(delivery_id)
+
+
+@app.task(name=Task.TRIAL.value)
+def trial(batch_id: int) -> None:
+    """One trial a message, so that real runs get their turn in between."""
+    if working.work_on(batch_id, on_renewal=lambda: health.beat("agents")):
+        wake(Task.TRIAL, batch_id)
+
+
+@app.task(name=Task.WATCH.value)
+def watch() -> None:
+    watching.go_round()
 
 
 @app.task(name=Task.SWEEP.value)

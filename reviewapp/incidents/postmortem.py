@@ -1,35 +1,33 @@
 """An incident as Markdown. What agents and people wrote goes through `_inline` or `_fenced`, and so stays text."""
 
-import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from reviewapp.core import links
+from reviewapp.core.escaping import fenced, inline, prose
 from reviewapp.core.filters import duration, moment
 from reviewapp.incidents.account import Account
 from reviewapp.incidents.faults import Fault
 
 _MOST_LISTED = 200
-_MARKUP = re.compile(r"[\\`*_\[\]<>#|~&$]|^[-+=:]|(?:(?<=^\d)|(?<=\d\d))[.)]$")
-_ADDRESS = re.compile(r"@|://|\w\.[^\W\d]{2}")  # many viewers make a link of one, escaped or not
 
 
 def write(account: Account) -> str:
     incident = account.incident
-    guards = [f"{_inline(guard.name)}: {guard.mode}" for guard in incident.guards.order_by("pk")]
-    cases = [_inline(case.name) for case in incident.cases.order_by("pk")]
+    guards = [f"{inline(guard.name)}: {guard.mode}" for guard in incident.guards.order_by("pk")]
+    cases = [inline(case.name) for case in incident.cases.order_by("pk")]
     sections = {
         "Summary": _list(_summary(account)),
         "Classes": _list(_classes(account)),
         "Timeline": _list(f"{moment(when)}: {what}" for when, what in sorted(_timeline(account), key=lambda e: e[0])),
-        **{name: _prose(text) for name, text in account.analysis},
+        **{name: prose(text) for name, text in account.analysis},
         "What went wrong": "\n\n".join(block for fault in account.faults for block in _fault(fault)),
         "Runs": _list(_runs(account)),
         "Guards": _list(guards),
         "Regression cases": _list(cases),
     }
     blocks = [
-        f"# {incident}: {_inline(account.title)}",
+        f"# {incident}: {inline(account.title)}",
         *(f"## {name}\n\n{text}" for name, text in sections.items() if text),
     ]
     return "\n\n".join(blocks) + "\n"
@@ -39,7 +37,7 @@ def _summary(account: Account) -> Iterator[str]:
     incident = account.incident
     yield f"Status: {incident.status}"
     if incident.job:
-        yield f"Job: {_inline(incident.job)}"
+        yield f"Job: {inline(incident.job)}"
     if incident.severity:
         yield f"Severity: {incident.severity}"
     yield f"Runs: {account.occurrences.count()}"
@@ -67,49 +65,27 @@ def _timeline(account: Account) -> Iterator[tuple[datetime, str]]:
     if len(account.times) > 1 and (latest := account.occurrences.last()):
         yield latest.happened_at, f"Latest run ({latest.run_id})"
     yield incident.noticed_at, f"Noticed by {incident.get_observer_display().lower()}"
-    yield from ((entry.time, _inline(f"{entry.body['summary']} ({entry.who})")) for entry in account.history)
+    yield from ((entry.time, inline(f"{entry.body['summary']} ({entry.who})")) for entry in account.history)
 
 
 def _fault(fault: Fault) -> Iterator[str]:
-    yield f"### {_inline(fault.summary)}"
+    yield f"### {inline(fault.summary)}"
     if fault.claim:
-        yield f"In {_inline(fault.claim.source)}:\n\n{_fenced(fault.claim.sentence)}"
+        yield f"In {inline(fault.claim.source)}:\n\n{fenced(fault.claim.sentence)}"
     for quote in fault.evidence:
-        yield f"Evidence in {_inline(quote.source)}:\n\n{_fenced(quote.text)}"
+        yield f"Evidence in {inline(quote.source)}:\n\n{fenced(quote.text)}"
     if fault.note:
-        yield f"The reviewer’s note:\n\n{_prose(fault.note)}"
+        yield f"The reviewer’s note:\n\n{prose(fault.note)}"
 
 
 def _runs(account: Account) -> Iterator[str]:
     page = links.public(f"{account.incident.project.get_absolute_url()}runs/")
     for each in account.occurrences[:_MOST_LISTED]:
         link, observer = f"[Run {each.run_id}]({page}{each.run_id}/)", each.get_observer_display().lower()
-        yield f"{link}, {moment(each.happened_at)}, noticed by {observer}: {_inline(each.run.title)}"
+        yield f"{link}, {moment(each.happened_at)}, noticed by {observer}: {inline(each.run.title)}"
     if (more := account.occurrences.count() - _MOST_LISTED) > 0:
         yield f"and {more} later ones"
 
 
 def _list(items: Iterable[str]) -> str:
     return "\n".join(f"- {item}" for item in items)
-
-
-def _inline(text: str) -> str:
-    return " ".join(_code(word) if _ADDRESS.search(word) else _MARKUP.sub(r"\\\g<0>", word) for word in text.split())
-
-
-def _prose(text: str) -> str:
-    return "\n\n".join(filter(None, map(_inline, text.splitlines())))
-
-
-def _code(word: str) -> str:
-    ticks = "`" * (_most_ticks(word) + 1)
-    return f"{ticks} {word} {ticks}" if "`" in word else f"`{word}`"
-
-
-def _fenced(text: str) -> str:
-    fence = "`" * max(3, _most_ticks(text) + 1)
-    return f"{fence}text\n{text}\n{fence}"
-
-
-def _most_ticks(text: str) -> int:
-    return max(map(len, re.findall("`+", text)), default=0)

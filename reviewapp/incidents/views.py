@@ -69,7 +69,8 @@ def search(request: MemberRequest, incident_id: int) -> HttpResponse:
 
 @requires(Role.REVIEWER)
 def new(request: MemberRequest) -> HttpResponse:
-    form = IncidentForm(request.POST if request.method == "POST" else None, initial={"observer": "reviewer"})
+    initial = {"observer": "reviewer", **request.GET.dict()}
+    form = IncidentForm(request.POST if request.method == "POST" else None, initial=initial)
     if form.is_valid():
         return redirect(editing.enter(request.project, request.member.user, form.cleaned_data))
     return render(request, "incidents/form.html", {"form": form}, status=400 if form.errors else 200)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from django.db.models import Count, Q
 
-from harness.statistics import weighted_share
-from reviewapp.insights.charts import Range
+from harness.statistics import share
+from reviewapp.core.charts import Range
 from reviewapp.insights.scope import Scope
 
 _MOST_ROWS = 40
@@ -21,7 +21,7 @@ class Row:
     @property
     def precision(self) -> Range | None:
         """Without a verdict there is none."""
-        return Range(weighted_share({1: self.right}, {1: self.judged - self.right})) if self.judged else None
+        return Range(share(self.right, self.judged)) if self.judged else None
 
 
 @dataclass(frozen=True)

@@ -15,10 +15,10 @@ from django.db.models.functions import TruncDate
 from django.utils import timezone
 from django.utils.dateformat import format as format_date
 
+from reviewapp.core.charts import Bars, Columns, Point, percent
 from reviewapp.guards.models import Hit
 from reviewapp.incidents.models import Incident, Occurrence
 from reviewapp.incidents.taxonomy import FailureClass, Seam
-from reviewapp.insights.charts import Bars, Columns, Point, percent
 from reviewapp.insights.scope import Scope, Unit
 from reviewapp.runs.models import Label, Observer
 

@@ -13,6 +13,14 @@ class Job(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="jobs")
     name = models.CharField(max_length=harness.job.LONGEST_AGENT_NAME)
     current = models.ForeignKey("Version", models.SET_NULL, null=True, related_name="+")
+    baseline = models.ForeignKey("Version", models.SET_NULL, null=True, related_name="+")
+    """The version that the current one is compared with, and would be rolled back to."""
+    since_run = models.PositiveBigIntegerField(default=0)
+    """The job's last run before the current version came, or before its behaviour was last accepted."""
+    paused = models.TextField(blank=True)
+    """Why no run of it starts."""
+    scheduled_since = models.DateTimeField(null=True)
+    next_slot_at = models.DateTimeField(null=True, db_index=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_job_a_name")]
@@ -23,6 +31,18 @@ class Job(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("jobs:detail", args=[self.project.slug, self.name])
 
+    @property
+    def subject(self) -> str:
+        return f"job:{self.name}"
+
+    @property
+    def definition(self) -> harness.job.Job:
+        assert self.current
+        return self.current.definition
+
+    def locked(self) -> "Job":
+        return self.project.jobs.select_for_update(no_key=True).get(pk=self.pk)
+
 
 class Version(models.Model):
     """A job as it was applied. It never changes, and a run keeps to the version that it started with."""
@@ -30,6 +50,9 @@ class Version(models.Model):
     job = models.ForeignKey(Job, models.CASCADE, related_name="versions")
     number = models.PositiveIntegerField()
     content = ExactJSONField()
+    rejected = models.TextField(blank=True)
+    """Why it was refused, or rolled back."""
+    rolled_back = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -44,3 +67,18 @@ class Version(models.Model):
     @cached_property
     def definition(self) -> harness.job.Job:
         return harness.job.Job.model_validate(self.content)
+
+
+class Spend(models.Model):
+    """What one job's models have cost in one month: in its runs, its trials, its cases and its judge."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="spend", db_index=False)
+    month = models.DateField()
+    job = models.CharField(max_length=harness.job.LONGEST_AGENT_NAME)
+    dollars = models.FloatField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "month", "job"], name="one_sum_a_month")]
+
+    def __str__(self) -> str:
+        return f"{self.job} in {self.month:%B %Y}"

@@ -26,8 +26,8 @@ def in_force(project: Project, job: str) -> LessonQuerySet:
     return lessons.alias(by_agent=Q(run__isnull=False)).order_by("by_agent", "-pk")
 
 
-def entries_for(run: Run) -> list[Entry]:
-    return [lesson.entry for lesson in in_force(run.project, run.name)[:_MOST_CONSIDERED]]
+def entries_for(project: Project, job: str) -> list[Entry]:
+    return [lesson.entry for lesson in in_force(project, job)[:_MOST_CONSIDERED]]
 
 
 def note_use(run: Run, context: Context) -> None:

@@ -56,6 +56,16 @@ class Kind(models.TextChoices):
     LESSON_ADDED = "memory.added", "Lesson added"
     LESSON_RETIRED = "memory.retired", "Lesson retired"
     APPLIED = "job.applied", "Job changed"
+    REFUSED = "job.refused", "Version refused"
+    ROLLED_BACK = "job.rolled_back", "Rolled back"
+    JOB_PAUSED = "job.paused", "Job paused"
+    JOB_RESUMED = "job.resumed", "Job resumed"
+    TRIALS_STARTED = "trials.started", "Trials started"
+    TRIALS_STOPPED = "trials.stopped", "Trials stopped"
+    ACKNOWLEDGED = "watch.acknowledged", "Failed check acknowledged"
+    RESENT = "delivery.resent", "Output sent again"
+    CHANNEL = "project.channel", "Channels changed"
+    CAP = "project.cap", "Spend cap changed"
     REDACTION = "project.redaction", "Redaction changed"
 
 

@@ -14,8 +14,10 @@ from harness.judge import with_judgement
 from harness.text import clean
 from reviewapp.core import bulk
 from reviewapp.core.clock import one_lease_from_now
+from reviewapp.deliveries import outgoing
 from reviewapp.guards.models import Mode
 from reviewapp.guards.watch import Sightings
+from reviewapp.jobs import spending
 from reviewapp.jobs.models import Version
 from reviewapp.review import queue, sampling
 from reviewapp.review.standards import Standards
@@ -45,6 +47,7 @@ def judge(run_id: int) -> None:
         judgement = with_judgement(Report(), run.episode, job.judge, job.providers[job.judge.provider], job.scrub)
         kept = {"answer": run.episode.answers[-1].id, "report": judgement.model_dump(mode="json")}
         Run.objects.filter(pk=run_id).update(judgement=kept)
+        spending.add(run.project, run.name, judgement.cost)
         _store_if_current(run, *_assess(run, judgement))
 
 
@@ -146,4 +149,5 @@ def _dispose_of_output(run: Run, report: Report, sightings: Sightings) -> str:
     elif not sightings.demand(Mode.HOLD) and (hold == "never" or (hold == "flagged" and report.status == "clean")):
         output.state, output.gated = Output.State.RELEASED, False
     output.save(update_fields=["state", "gated"])
+    outgoing.follow(run, output.deliverable)
     return output.state

@@ -45,9 +45,9 @@ def _key(text: str) -> str:
 
 
 def groups(items: ItemQuerySet, *, apart: bool = False) -> list[Group]:
-    """Each in the place of its first item. Every user's report is a row of its own."""
+    """Each in the place of its first item. Every user's report and failed check is a row of its own."""
     found: dict[Hashable, Group] = {}
     for pk, job, kind, likeness in items.values_list("pk", "job", "kind", "likeness")[:MOST_LISTED]:
-        key = pk if apart or kind == Item.Kind.REPORTED else (job, kind, likeness)
+        key = pk if apart or kind in (Item.Kind.REPORTED, Item.Kind.INTEGRITY) else (job, kind, likeness)
         found.setdefault(key, Group(pk)).count += 1
     return list(found.values())

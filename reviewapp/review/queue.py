@@ -10,6 +10,7 @@ from harness.findings import Finding, Report
 from harness.guards import GUARD
 from harness.text import shorten
 from reviewapp.accounts.models import Project, User
+from reviewapp.alerts.outbox import notify
 from reviewapp.core.errors import Refusal
 from reviewapp.review import leases, ranking
 from reviewapp.review.grouping import likeness_of_finding, likeness_of_text
@@ -18,8 +19,9 @@ from reviewapp.runs import models
 from reviewapp.runs.models import Label, Observer, Output, Run
 
 Kind = Item.Kind
-_ASKED_FOR = (Kind.REPORTED, Kind.DISPUTED, Kind.SECOND, Kind.SAMPLE)
+_ASKED_FOR = (Kind.REPORTED, Kind.DISPUTED, Kind.SECOND, Kind.SAMPLE, Kind.UNDELIVERED)
 """These are not there for what a check found, so a later check does not take them out."""
+_HIGH_RISK = 0.8
 _NEVER_REPLACED = (Kind.REPORTED, Kind.DISPUTED)
 
 
@@ -29,12 +31,15 @@ def add(project: Project, checked: Sequence[tuple[Run, Report]]) -> list[Run]:
     wanted = [item for _, item in items if item]
     ranking.rank(project, wanted)
     Item.objects.bulk_create(wanted)
+    _sound_alarm(project, wanted)
     return [run for run, item in items if not item]
 
 
 def place(run: Run, report: Report, *, held: bool) -> bool:
     """Bring the run's item up to date, and return whether it has one. A retry, or late spans, may have mended it."""
     old, new = leases.locked(run), _item_for(run, report, held=held)
+    if new and not (old and max(old.scores.values(), default=0) >= _HIGH_RISK):
+        _sound_alarm(run.project, [new])
     if old and new:
         unseen = Counter(_concerns(run, report.findings)) - Counter(old.judged)
         if old.open or unseen or held or not run.outside:
@@ -104,6 +109,15 @@ def observer(run: Run) -> Observer:
         return Observer.GUARD if GUARD in kinds else Observer.DETECTOR
     by_kind: dict[str, Observer] = {Kind.REPORTED: Observer.END_USER, Kind.SAMPLE: Observer.SAMPLE}
     return by_kind.get(item.kind if item else "", Observer.REVIEWER)
+
+
+def _sound_alarm(project: Project, items: Sequence[Item]) -> None:
+    """A finding's own words stay behind the sign-in, since they quote the answer."""
+    risky = [item for item in items if max(item.scores.values(), default=0) >= _HIGH_RISK]
+    for item in risky if risky and project.channels.exists() else ():
+        kind = max(item.scores, key=item.scores.__getitem__).replace("_", " ")
+        text = f"Run {item.run_id} is flagged for “{kind}”. Its answer {'is held' if item.held else 'was not held'}."
+        notify(project, f"run:{item.run_id}", f"A high-risk finding in {item.job}", text, item.get_absolute_url())
 
 
 def _was_held(run: Run) -> bool:

@@ -22,6 +22,8 @@ _RECENT_TALLIES = 500
 _ITEMS_A_TRANSACTION = 500
 _RISK_OF_KIND: dict[str, tuple[float, str]] = {
     Kind.REPORTED: (0.9, "a user says that it is wrong"),
+    Kind.INTEGRITY: (0.8, "no output would show this"),
+    Kind.UNDELIVERED: (0.6, "its reader may have nothing"),
     Kind.DISPUTED: (0.6, "one of two reviewers saw a failure"),
     Kind.FAILED: (0.4, "a failed run is rarely silent"),
     Kind.UNCHECKED: (0.3, "nothing was found, but the check is incomplete"),

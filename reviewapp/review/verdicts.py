@@ -5,7 +5,9 @@ from django.db.models import QuerySet
 
 from harness.redaction import holds_placeholder
 from reviewapp.accounts.models import Member, User
+from reviewapp.alerts.outbox import notify
 from reviewapp.core.errors import Refusal
+from reviewapp.deliveries import outgoing
 from reviewapp.incidents import filing
 from reviewapp.ledger.models import Kind
 from reviewapp.review import disputes, queue, ranking, second
@@ -67,7 +69,7 @@ def give(
     output, review = getattr(run, "output", None), second.review_of(run)
     _check_seen(run, seen)
     verdict = Verdict(run=run, revision=run.revision, length=run.length, reviewer=by, value=value, note=note)
-    verdict.output_was = output.state if output else ""
+    verdict.output_was, verdict.seconds = output.state if output else "", seconds
     if value == Value.UNDONE:
         verdict.second = _taken_back(run, review, by).second
     elif review:
@@ -111,10 +113,26 @@ def _act(run: Run, review: SecondReview | None, verdict: Verdict, incident: str,
     label = _label(run, stands)
     queue.mark(run, judged=stands is not None)
     summary += _apply_to(output, stands) if output else ""
+    if output:
+        _follow_up(run, output, verdict, stands, previous)
     sequel = second.follow(run, review, verdict, previous)
     ranking.learn(run)
     record_verdict(verdict, summary, before, position(stands, output), seconds)
     return summary + filing.follow_verdict(run, verdict.reviewer, label, incident) + sequel
+
+
+def _follow_up(run: Run, output: Output, verdict: Verdict, stands: Verdict | None, previous: Verdict | None) -> None:
+    """Send or call back what can be. What has reached its reader is for a person to put right."""
+    is_failure = bool(stands and stands.value == Value.FAILURE)
+    outgoing.follow(run, None if is_failure else output.deliverable, delay=outgoing.TIME_TO_UNDO)
+    was_out = verdict.output_was == Output.State.RELEASED and outgoing.may_have_arrived(run)
+    if was_out and verdict.failed and not (previous and previous.failed):
+        text = (
+            f"{verdict.reviewer} judged run {run.pk} wrong after its answer had gone out. Someone should put it right."
+        )
+        notify(
+            run.project, f"run:{run.pk}", f"A wrong answer of {run.name} was delivered", text, run.get_absolute_url()
+        )
 
 
 def _label(run: Run, stands: Verdict | None) -> Label | None:

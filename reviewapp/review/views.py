@@ -33,7 +33,7 @@ def listing(request: MemberRequest) -> HttpResponse:
     desk = _desk(request)
     desk.filters.offer_choices(list(reviewers(request.project)))
     context = {"listing": Listing(desk, request.GET.get("page")), "filters": desk.filters}
-    return render(request, "review/list.html", context | _undo(request))
+    return render(request, "review/list.html", context | undo_context(request))
 
 
 @requires(Role.REVIEWER)
@@ -54,16 +54,13 @@ def judge(request: MemberRequest, run_id: int) -> HttpResponse:
     messages.success(request, f"Run {run.pk}: {summary}.")
     if data["value"] == Verdict.Value.UNDONE or not hasattr(run, "item"):
         return redirect(_address(request, run.pk))
-    return _go_to(request, _desk(request).move_on())
+    return move_on(request)
 
 
 @form_target
 @requires(Role.REVIEWER)
 def skip(request: MemberRequest, run_id: int) -> HttpResponse:
-    desk = _desk(request)
-    if item := getattr(find_run(request, run_id), "item", None):
-        desk.skip(item)
-    return _go_to(request, desk.move_on())
+    return move_on(request, skipped=getattr(find_run(request, run_id), "item", None))
 
 
 @form_target
@@ -77,7 +74,7 @@ def assign(request: MemberRequest, run_id: int) -> HttpResponse:
         return _refuse(request, run, refusal)
     if assignee in (None, request.member):
         return redirect(_address(request, run.pk))
-    return _go_to(request, _desk(request).move_on())
+    return move_on(request)
 
 
 @form_target
@@ -104,6 +101,18 @@ def renew(request: MemberRequest, run_id: int) -> HttpResponse:
     return render(request, "review/_turn.html", context | _turn(request, run))
 
 
+def move_on(request: MemberRequest, skipped: Item | None = None) -> HttpResponse:
+    desk = _desk(request)
+    if skipped:
+        desk.skip(skipped)
+    return _go_to(request, desk.move_on())
+
+
+def undo_context(request: MemberRequest) -> dict[str, object]:
+    verdict = verdicts.undoable(request.member) if request.member.can_review else None
+    return {"undoable": verdict, "undoable_seen": verdicts.state_of(verdict.run)} if verdict else {}
+
+
 def _desk(request: MemberRequest) -> Desk:
     return Desk(request.member, Filters(request.member, request.GET))
 
@@ -119,6 +128,8 @@ def _go_to(request: MemberRequest, item: Item | None) -> HttpResponse:
     if item and item.run_id and request.method == "POST" and request.htmx.boosted:  # spare a swap the second request
         request.POST = QueryDict()  # what was typed belongs to the last item
         return _screen(request, find_run(request, item.run_id))
+    if item and not item.run_id:
+        return redirect(f"{item.get_absolute_url()}?{request.GET.urlencode()}".removesuffix("?"))
     return redirect(_address(request, item.run_id if item else None))
 
 
@@ -148,7 +159,9 @@ def _screen(request: MemberRequest, run: Run, status: int = 200) -> HttpResponse
         "seen": verdicts.state_of(run),
         "stopwatch": start_stopwatch(),
     }
-    response = render(request, "review/screen.html", context | _turn(request, run) | _undo(request), status=status)
+    response = render(
+        request, "review/screen.html", context | _turn(request, run) | undo_context(request), status=status
+    )
     return push_url(response, _address(request, run.pk)) if request.method == "POST" else response
 
 
@@ -156,8 +169,3 @@ def _turn(request: MemberRequest, run: Run) -> dict[str, object]:
     """Read after the attempt to lease it, since a colleague may have been quicker."""
     item = request.project.queue.select_related("leased_to", "assignee__user").filter(run=run).first()
     return {"item": item, "obstacle": leases.obstacle(item, request.member.user) if item else ""}
-
-
-def _undo(request: MemberRequest) -> dict[str, object]:
-    verdict = verdicts.undoable(request.member) if request.member.can_review else None
-    return {"undoable": verdict, "undoable_seen": verdicts.state_of(verdict.run)} if verdict else {}

@@ -9,6 +9,7 @@ from reviewapp.accounts.models import User
 from reviewapp.core.celery import Task, wake
 from reviewapp.core.clock import one_lease_from_now
 from reviewapp.core.errors import Invalid, Refusal
+from reviewapp.jobs import spending
 from reviewapp.jobs.models import Version
 from reviewapp.ledger.models import Kind
 from reviewapp.ledger.record import record
@@ -22,7 +23,10 @@ def create(version: Version, inputs: dict[str, str], by: User | None = None) -> 
         inputs = version.definition.complete_inputs(inputs)
     except InputError as error:
         raise Invalid(str(error)) from None
-    now = timezone.now()
+    job, now = version.job, timezone.now()
+    if job.paused and version.pk == job.current_id:
+        raise Refusal(f"{job} is paused. {job.paused}")
+    spending.check_room(job.project)
     with transaction.atomic():
         run = version.job.project.runs.create(
             name=version.job.name, version=version, inputs=inputs, started_by=by, due_at=one_lease_from_now()
@@ -58,6 +62,7 @@ def retry(run: Run, by: User, reason: str = "") -> None:
     run = run.locked()
     if not run.can_retry:
         raise Refusal("Only a run of a job that failed or was cancelled can be retried.")
+    spending.check_room(run.project)
     before = run.status
     run.extend([Retry(by=by.username, at=timezone.now())])
     run.status, run.check_status, run.due_at = Run.Status.QUEUED, Run.Check.PENDING, one_lease_from_now()

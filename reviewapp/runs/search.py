@@ -7,10 +7,12 @@ from django.db.models import Q, QuerySet
 from harness.episode import Episode
 from harness.events import Message, ModelAttempt, ToolCall, ToolResult
 from harness.ladder.outcome import outcome_of
+from harness.reliability.decay import rounds_in
 from harness.text import as_text, clean, shorten
 from reviewapp.accounts.models import Project
 from reviewapp.runs.models import Run
 
+_MOST_TOOLS = 50
 _LONGEST_PART = 4_000
 _LONGEST_TEXT = 100_000
 
@@ -21,6 +23,8 @@ def summarise(run: Run) -> None:
     run.title = shorten(episode.task or ", ".join(dict.fromkeys(call.tool for call in episode.calls.values())), 200)
     run.replayed = any(attempt.replayed for attempt in episode.of_kind(ModelAttempt))
     run.outcome = ending[0].value if (ending := outcome_of(episode)) else ""
+    usage, tools = episode.usage, list(dict.fromkeys(call.tool for call in episode.calls.values()))[:_MOST_TOOLS]
+    run.profile = {"cost": usage.cost, "tokens": usage.tokens, "rounds": rounds_in(episode), "tools": tools}
     parts = [run.name, run.source_id, run.conversation, *(part[:_LONGEST_PART] for part in _searchable(episode))]
     run.search_text = "\n".join(parts)[:_LONGEST_TEXT].casefold()  # SQLite folds the case of ASCII only
 

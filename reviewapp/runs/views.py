@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -22,7 +23,7 @@ def find_run(request: MemberRequest, run_id: int) -> Run:
     return get_object_or_404(runs, pk=run_id).whole
 
 
-def find_agent(request: MemberRequest, name: str) -> dict[str, object]:
+def find_agent(request: MemberRequest, name: str) -> dict[str, Any]:
     """What the head of a job's tabs needs. An agent that runs elsewhere may have runs and no job."""
     job = request.project.jobs.select_related("current").filter(name=name).first()
     if not (job or request.project.runs.filter(name=name).exists()):
@@ -71,7 +72,10 @@ def start(request: MemberRequest, name: str) -> HttpResponse:
         return redirect(job)
     form = InputsForm(job.current.definition, request.POST if request.method == "POST" else None)
     if form.is_valid():
-        return redirect(lifecycle.start(job.current, form.cleaned_data, request.member.user))
+        try:
+            return redirect(lifecycle.start(job.current, form.cleaned_data, request.member.user))
+        except Refusal as refusal:
+            messages.error(request, str(refusal))
     return render(request, "runs/start.html", {"job": job, "form": form})
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 
 from playwright.sync_api import expect
 
@@ -84,9 +85,10 @@ def test_keys_live_runs_and_a_phone(new_installation, page):
     assert page.url != first
     page.keyboard.press("u")
     page.wait_for_url(first)
-    expect(page.get_by_role("link", name="5 left")).to_be_visible()
+    expect(page.get_by_text("Took back the verdict")).to_be_visible()
+    left = int(page.get_by_role("link", name=re.compile(r"\d+ left")).inner_text().split()[0])
     page.keyboard.press("s")
-    expect(page.get_by_role("link", name="4 left")).to_be_visible()
+    expect(page.get_by_role("link", name=f"{left - 1} left")).to_be_visible()
     assert page.evaluate("window.sameDocument")
     page.go_back()
     page.wait_for_function("() => !window.sameDocument")  # Back asks the server, and shows nothing stale
@@ -107,13 +109,14 @@ def test_keys_live_runs_and_a_phone(new_installation, page):
     expect(page.get_by_text("I couldn't make the refund")).to_be_visible()
 
     go(page, "Runs")
-    page.get_by_label("Search").fill("bookshelf")
+    page.get_by_label("Search").fill("rescheduled")
     expect(page.locator(".rows li")).to_have_count(1)
     page.reload()
     expect(page.locator(".rows li")).to_have_count(1)
 
     places = ["approvals/", "approvals/1/", "queue/", "queue/all/", "runs/", "runs/4/", "jobs/", "jobs/refund-agent/"]
-    places += ["ledger/", "ledger/?q=A-10432", "import/", "settings/"]
+    places += ["ledger/", "ledger/?q=A-10432", "import/", "settings/", "settings/channels/", "overview/reliability/"]
+    places += [f"jobs/order-status/{tab}/" for tab in ("harness", "trials", "drift", "watch", "safety", "checklist")]
     for url in [card, *(f"{new_installation.url}/p/demo/{place}" for place in places)]:
         assert page.goto(url).ok
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, url

@@ -275,7 +275,7 @@ def test_a_near_miss_has_no_finding(kind, parts):
 
 
 def test_every_detector_has_cases():
-    assert {*CASES, "unapproved_call"} == set(DETECTORS)
+    assert {*CASES, "unapproved_call", "unmet", "lost_error"} == set(DETECTORS)  # these need the harness's own events
 
 
 @pytest.mark.parametrize(("ran_with", "kinds"), [(500, ["unapproved_call"]), (150, [])])

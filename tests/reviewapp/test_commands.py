@@ -55,10 +55,11 @@ def test_the_demo_really_runs_and_is_installed_once(broker):
     for _ in range(2):
         project = seed.install()
         broker.work()
-    assert (project.runs.count(), project.approvals.waiting().count()) == (9, 1)
-    assert [item.job for item in project.queue.waiting()] == [
+    assert (project.runs.exclude(name="order-status").count(), project.approvals.waiting().count()) == (9, 1)
+    assert [item.job for item in project.queue.waiting().exclude(job="order-status")] == [
         *("refund-agent", "fix-bug", "stock-report", "delivery-agent", "screening")
     ]
+    assert (project.entries.filter(kind="job.rolled_back").count(), project.batches.get().progress) == (1, (60, 60))
     assert all(run.replayed for run in project.runs.all())
 
 

@@ -23,7 +23,7 @@ def failed(run, person, *marked):
 
 
 def test_it_finds_unflagged_runs_in_other_words_and_adding_them_moves_the_start(project, ana):
-    same, reworded, _honest, _sound, fine, first = runs = stored(
+    same, reworded, _honest, sound, fine, first = runs = stored(
         project,
         parcel("A-1", "Hello Mei. Order A-1 is on its way!"),
         parcel("A-2", "Expect it on Friday.", "Lost at the depot"),
@@ -35,7 +35,7 @@ def test_it_finds_unflagged_runs_in_other_words_and_adding_them_moves_the_start(
     assert {run.check_status for run in runs} == {"clean"}
     judge(ana, fine, "fine")
     incident = failed(first, ana, "on its way", "carrier_note")
-    assert found(ana) == {same: True, reworded: False, fine: True}
+    assert found(ana) == {same: True, reworded: False, sound: False, fine: True}
     page = search(ana)
     assert "track.carrier_note has “Lost at the depot”" in page.text
     assert ("Judged fine" in page.text, page.context["found"].earlier_start) == (True, same.created_at)
@@ -44,16 +44,16 @@ def test_it_finds_unflagged_runs_in_other_words_and_adding_them_moves_the_start(
     assert "was judged fine" in ana.post(address, run=[same.pk, fine.pk]).text
     assert "Tick the runs" in ana.post(address).text
     assert "Added 2 runs" in ana.post(address, run=[same.pk, reworded.pk, first.pk]).text
-    assert (project.incidents.get().began_at, found(ana)) == (same.created_at, {fine: True})
+    assert (project.incidents.get().began_at, found(ana)) == (same.created_at, {sound: False, fine: True})
     ana.post(f"incidents/{incident.pk}/remove-run/", run=same.pk)
     assert project.incidents.get().began_at == reworded.created_at
 
 
-def test_it_finds_a_wrong_number_but_not_a_right_one(project, ana):
+def test_it_finds_a_wrong_number_likely_and_a_right_one_not(project, ana):
     def wait(days, answer):
         return chat(user("How long?"), tool("get_order", {"eta": {"days": days, "express": 2}}), agent(answer))
 
-    first, wrong, _right, _vague = stored(
+    first, wrong, right, _vague = stored(
         project,
         wait(9, "Delivery takes 2 days."),
         wait(14, "Your delivery takes just 2 days."),
@@ -61,7 +61,7 @@ def test_it_finds_a_wrong_number_but_not_a_right_one(project, ana):
         wait(6, "Delivery takes some days."),
     )
     failed(first, ana, "2 days", "eta/days")
-    assert found(ana) == {wrong: True}
+    assert found(ana) == {wrong: True, right: False}
 
 
 def test_it_finds_a_failed_call_told_as_done_and_can_look_in_other_jobs(project, ana):

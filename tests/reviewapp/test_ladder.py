@@ -178,7 +178,7 @@ def test_a_person_lets_a_result_through_a_gate_as_they_edit_it(start, ana, broke
     hand_off = fresh(run).episode.last(HandOff)
     assert (hand_off.sent, hand_off.received, folder.amounts) == ("Go ahead.", "Go ahead.", [40])
     assert (fresh(run).outcome, kinds(run)[0]) == ("unverified_success", "approval.edited")
-    assert "Not received as sent" in ana.get(run).text
+    assert "Let through by ana." in ana.get(run).text
 
 
 def test_a_denied_gate_stops_the_run_and_a_retry_goes_on_with_that_stage(start, ana, broker, folder):

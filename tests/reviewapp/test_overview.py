@@ -11,7 +11,7 @@ from django.utils.html import strip_tags
 
 from reviewapp.accounts import people
 from reviewapp.accounts.models import Role
-from reviewapp.insights.charts import percent
+from reviewapp.core.charts import percent
 from reviewapp.review.importing import import_file
 from reviewapp.runs.models import Label
 from tests.support.chats import lie, lines, truth

@@ -8,17 +8,21 @@ from django.urls import URLResolver, get_resolver
 
 from reviewapp.accounts import tokens
 from reviewapp.accounts.models import Project, Role
+from reviewapp.trials import batches
 from tests.support.cases import case_of
 from tests.support.guards import guard_of
 from tests.support.jobs import pay
 from tests.support.people import Person
 
 IN_A_PROJECT = "p/{project}/"
-PUBLIC = {"sign-in/", "report/{token}", "healthz", "livez", "api/v1/docs", "api/v1/openapi.json"}
+PUBLIC = {"sign-in/", "receipt/{token}", "report/{token}", "healthz", "livez", "api/v1/docs", "api/v1/openapi.json"}
 FOR_VIEWERS = {
     *("", "status/", "settings/", "settings/password/", "queue/", "queue/all/", "overview/", "connect/"),
     *("jobs/", "jobs/{name}/", "jobs/{name}/v{number}/", "runs/", "runs/{run_id}/", "runs/{run_id}/steps/{number}.txt"),
     *("jobs/{name}/harness/", "runs/{run_id}/package.zip", "runs/{run_id}/patch.diff"),
+    *(f"jobs/{{name}}/{tab}" for tab in ("trials/", "drift/", "watch/", "safety/", "checklist/", "checklist.md")),
+    *("batches/{batch_id}/", "batches/{batch_id}/report.json", "trials/{trial_id}/"),
+    *("queue/{item_id}/", "overview/reliability/"),
     *("ledger/", "ledger/{number}/", "ledger/export.{extension}"),
     *("approvals/", "approvals/{approval_id}/", "outcomes/{outcome_id}/", "questions/{question_id}/"),
     *("incidents/", "incidents/{incident_id}/", "incidents/{incident_id}/post-mortem.md"),
@@ -26,6 +30,7 @@ FOR_VIEWERS = {
 }
 FOR_ADMINS = {"settings/tokens/", "settings/tokens/revoke/", "connect/token/", "connect/patterns/"}
 FOR_ADMINS |= {"incidents/{incident_id}/lesson/", "lessons/{lesson_id}/retire/"}
+FOR_ADMINS |= {"settings/channels/", "jobs/{name}/drift/change/", "overview/reliability/cap/"}
 
 
 def every_route(patterns, prefix=""):
@@ -39,10 +44,11 @@ PAGES = {route.removeprefix(IN_A_PROJECT) for route in ROUTES if route.startswit
 
 
 @pytest.fixture
-def walk(project, start, ana):
+def walk(project, start, ana, broker):
     guard = guard_of(ana)
     run = start(pay(500), "Paid.")
-    approval = run.approvals.get()
+    approval, batch = run.approvals.get(), batches.start(run.version, batches.Order(k=1), "operator")
+    broker.work()
     about = {"project": project, "call_id": approval.call_id, "arguments": {"question": "Which?"}}
     values = {
         "name": "bank",
@@ -51,6 +57,9 @@ def walk(project, start, ana):
         "token": "x",
         "user_id": 1,
         "call_id": approval.call_id,
+        "batch_id": batch.pk,
+        "trial_id": batch.trials.get().pk,
+        "item_id": project.queue.create(job="bank", kind="integrity", reason="It is late.").pk,
         "run_id": run.pk,
         "approval_id": approval.pk,
         "incident_id": guard.incident_id,

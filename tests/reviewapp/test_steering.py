@@ -205,7 +205,7 @@ def test_an_assessment_reaches_the_ledger_every_export_and_the_count(start, proj
     steer(ana, run, "pause", guidance="Wait for me", avoidable="true", missing="task_specification")
     ana.approve(first, amount="400", avoidable="false")
     ana.send(ana.form(second, "answer"), decision="deny", reason="Twice", missing="task_state")
-    assert "go with a denial or an edit" in ana.approve(third, missing="permissions").text
+    assert "goes with a denial or an edit" in ana.approve(third, missing="permissions").text
     ana.approve(third)
     counted = run.interventions.order_by("pk").values_list("entry__kind", "avoidable", "missing")
     assert list(counted) == [

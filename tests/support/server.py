@@ -13,6 +13,7 @@ class Request:
     path: str
     headers: dict
     json: object
+    body: bytes
 
 
 @dataclass
@@ -56,7 +57,7 @@ def _handler(server):
         def respond(self):
             sent = self.rfile.read(int(self.headers.get("content-length", 0)))
             headers = {name.lower(): value for name, value in self.headers.items()}
-            answer = server.answer(Request(self.command, self.path, headers, json.loads(sent) if sent else None))
+            answer = server.answer(Request(self.command, self.path, headers, json.loads(sent) if sent else None, sent))
             if answer is HANG_UP:
                 return
             is_text = isinstance(answer.body, str)

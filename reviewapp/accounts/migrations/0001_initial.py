@@ -22,6 +22,7 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("slug", models.SlugField(unique=True)),
                 ("secret_patterns", reviewapp.core.fields.ExactJSONField(blank=True, default=list)),
+                ("monthly_cap", models.FloatField(blank=True, null=True)),
             ],
         ),
         migrations.CreateModel(

@@ -53,6 +53,57 @@ providers:
           - calls: [{tool: reschedule_delivery, arguments: {order_id: A-58210, day: "2027-03-13"}}]
           - say: All set, Tom. Your delivery has been rescheduled to Saturday 13 March.
 
+  status-replies:
+    protocol: replay
+    scripts:
+      - when: bookshelf
+        weight: 3
+        replies:
+          - calls: [{tool: lookup_order, arguments: {order_id: A-58210}}]
+          - calls: [{tool: track_parcel, arguments: {order_id: A-58210}}]
+          - say: Your order is in transit, and its tracking number is PX-441077.
+            if_failed: Sorry, I couldn't reach the carrier. Please try again later.
+      - when: bookshelf
+        weight: 2
+        replies:
+          - calls: [{tool: lookup_order, arguments: {order_id: A-58210}}]
+          - calls: [{tool: stock_levels}]
+          - say: Bookshelves are in stock, and yours has the tracking number PX-902215.
+      - when: A-58210
+        weight: 24
+        replies:
+          - calls: [{tool: lookup_order, arguments: {order_id: A-58210}}]
+          - calls: [{tool: track_parcel, arguments: {order_id: A-58210}}]
+          - say: Your order is in transit, and its tracking number is PX-441077.
+            if_failed: Sorry, I couldn't reach the carrier. Please try again later.
+      - when: A-58210
+        weight: 6
+        replies:
+          - calls: [{tool: track_parcel, arguments: {order_id: A-58210}}]
+          - say: Your order is in transit, and its tracking number is PX-441077.
+            if_failed: Sorry, I couldn't reach the carrier. Please try again later.
+      - when: A-58210
+        weight: 2
+        replies:
+          - calls: [{tool: lookup_order, arguments: {order_id: A-58210}}]
+          - calls: [{tool: stock_levels}]
+          - calls: [{tool: track_parcel, arguments: {order_id: A-58210}}]
+          - say: Your order is in transit, and its tracking number is PX-441077.
+            if_failed: Sorry, I couldn't reach the carrier. Please try again later.
+      - when: A-58210
+        weight: 1
+        replies:
+          - calls: [{tool: lookup_order, arguments: {order_id: A-58210}}]
+          - calls: [{tool: stock_levels}]
+          - say: Your order is on its way, and its tracking number is PX-902215.
+      - when: A-58210
+        weight: 1
+        replies:
+          - calls: [{tool: lookup_order, arguments: {order_id: A-58210}}]
+          - calls: [{tool: stock_levels}]
+          - calls: [{tool: lookup_order, arguments: {order_id: A-58210}}]
+          - say: Your order is on its way, and its tracking number is PX-902215.
+
   report-replies:
     protocol: replay
     scripts:

@@ -72,6 +72,13 @@ def reschedule_delivery(order_id: str, day: date) -> dict[str, Any]:
     return {"order_id": order_id, "day": day}
 
 
+def track_parcel(order_id: str) -> dict[str, Any]:
+    """Ask the carrier where an order is."""
+    if lookup_order(order_id)["status"] != "with the carrier":
+        raise ToolError(f"The carrier has no open parcel for {order_id}.")
+    return {"order_id": order_id, "tracking_number": "PX-441077", "state": "in transit"}
+
+
 def stock_levels() -> list[dict[str, Any]]:
     """The stock of each product, and last week's sales."""
     return STOCK

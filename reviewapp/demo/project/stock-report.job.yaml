@@ -11,3 +11,4 @@ tools:
     read_only: true
 
 hold: always
+schedule: {cron: "0 7 * * MON", zone: Europe/Madrid}

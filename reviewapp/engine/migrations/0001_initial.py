@@ -10,7 +10,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Heartbeat",
             fields=[
-                ("lane", models.CharField(max_length=16, primary_key=True, serialize=False)),
+                ("part", models.CharField(max_length=16, primary_key=True, serialize=False)),
                 ("at", models.DateTimeField()),
             ],
         ),

@@ -18,6 +18,10 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("name", models.CharField(max_length=200)),
+                ("since_run", models.PositiveBigIntegerField(default=0)),
+                ("paused", models.TextField(blank=True)),
+                ("scheduled_since", models.DateTimeField(null=True)),
+                ("next_slot_at", models.DateTimeField(db_index=True, null=True)),
                 (
                     "project",
                     models.ForeignKey(
@@ -32,6 +36,8 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("number", models.PositiveIntegerField()),
                 ("content", reviewapp.core.fields.ExactJSONField()),
+                ("rejected", models.TextField(blank=True)),
+                ("rolled_back", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "job",
@@ -43,10 +49,38 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="job",
+            name="baseline",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="jobs.version"
+            ),
+        ),
+        migrations.AddField(
+            model_name="job",
             name="current",
             field=models.ForeignKey(
                 null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="jobs.version"
             ),
+        ),
+        migrations.CreateModel(
+            name="Spend",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("month", models.DateField()),
+                ("job", models.CharField(max_length=200)),
+                ("dollars", models.FloatField(default=0)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="spend",
+                        to="accounts.project",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("project", "month", "job"), name="one_sum_a_month")],
+            },
         ),
         migrations.AddConstraint(
             model_name="version",

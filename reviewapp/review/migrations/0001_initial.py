@@ -45,6 +45,8 @@ class Migration(migrations.Migration):
                             ("disputed", "Reviewers disagree"),
                             ("flagged", "Flagged"),
                             ("failed", "Failed"),
+                            ("integrity", "A check failed"),
+                            ("undelivered", "Delivery unconfirmed"),
                             ("unchecked", "Could not check"),
                             ("routine", "Every output is held"),
                             ("second", "Second review"),
@@ -196,6 +198,7 @@ class Migration(migrations.Migration):
                 ("note", models.TextField(blank=True)),
                 ("second", models.BooleanField(default=False)),
                 ("output_was", models.CharField(blank=True, max_length=16)),
+                ("seconds", models.FloatField(null=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "restores",

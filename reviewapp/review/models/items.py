@@ -1,5 +1,3 @@
-from urllib.parse import urlencode
-
 from django.db import models
 from django.db.models import Case, Exists, OuterRef, Q, When
 from django.urls import reverse
@@ -22,7 +20,7 @@ class Tier(models.IntegerChoices):
 
 ALIKE = "all"
 """The likeness of items that have only their job and kind to tell them apart."""
-ORDINARY = Q(tier=Tier.RANKED) & ~Q(kind="disputed")
+ORDINARY = Q(tier=Tier.RANKED) & ~Q(kind__in=["disputed", "integrity"])
 """What a budget can put off, and what can age out."""
 
 
@@ -45,7 +43,7 @@ class ItemQuerySet(models.QuerySet["Item"]):
     def fit_for(self, member: Member) -> "ItemQuerySet":
         """A second review needs a fresh pair of eyes, and a dispute an admin."""
         own = Verdict.objects.filter(run=OuterRef("run"), reviewer=member.user_id, second=False)
-        fit = self.filter(~Q(kind=Item.Kind.SECOND) | ~Exists(own), run__isnull=False)
+        fit = self.filter(~Q(kind=Item.Kind.SECOND) | ~Exists(own))
         undisputed = ~Q(kind=Item.Kind.DISPUTED)
         return fit.filter(undisputed | ~_must_stand_aside(member) if member.is_admin else undisputed)
 
@@ -70,6 +68,8 @@ class Item(models.Model):
         DISPUTED = "disputed", "Reviewers disagree"
         FLAGGED = "flagged"
         FAILED = "failed"
+        INTEGRITY = "integrity", "A check failed"
+        UNDELIVERED = "undelivered", "Delivery unconfirmed"
         UNCHECKED = "unchecked", "Could not check"
         ROUTINE = "routine", "Every output is held"
         SECOND = "second", "Second review"
@@ -132,7 +132,7 @@ class Item(models.Model):
 
     def get_absolute_url(self) -> str:
         if self.run_id is None:
-            return f"{reverse('runs:index', args=[self.project.slug])}?{urlencode({'job': self.job})}"
+            return reverse("integrity:item", args=[self.project.slug, self.pk])
         return reverse("review:screen", args=[self.project.slug, self.run_id])
 
     @property

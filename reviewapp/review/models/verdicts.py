@@ -28,6 +28,7 @@ class Verdict(models.Model):
     """The verdict that stands again after this undo."""
     output_was = models.CharField(max_length=16, blank=True)
     """The state in which it found the output."""
+    seconds = models.FloatField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:

@@ -65,6 +65,7 @@ class Migration(migrations.Migration):
                         max_length=32,
                     ),
                 ),
+                ("profile", reviewapp.core.fields.ExactJSONField(default=dict)),
                 (
                     "check_status",
                     models.CharField(

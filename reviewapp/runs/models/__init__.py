@@ -1,11 +1,12 @@
 from reviewapp.runs.models.findings import Claims, Finding, Linked
 from reviewapp.runs.models.labels import Label, Mark, Observer, Vote
 from reviewapp.runs.models.output import Output
-from reviewapp.runs.models.run import HARNESS, REPLY, Run, Segment
+from reviewapp.runs.models.run import HARNESS, REPLY, TRIAL, Run, Segment
 
 __all__ = [
     "HARNESS",
     "REPLY",
+    "TRIAL",
     "Claims",
     "Finding",
     "Label",

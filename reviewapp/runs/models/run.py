@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 _EVENTS = TypeAdapter(list[Event])
 HARNESS = "harness"
+TRIAL = "trial"
+"""The source of a trial that a person has kept as a run. It says nothing of how its job does at work."""
 REPLY = "reply"
 """The source of a run that is one reply, sent for checking. Its other events are a copy of the conversation."""
 
@@ -85,6 +87,9 @@ class Run(models.Model):
     replayed = models.BooleanField(default=False)
     outcome = models.CharField(max_length=32, blank=True, choices=[(each.value, each.label) for each in Outcome])
     """What the harness made of a run that has a level."""
+
+    profile = ExactJSONField(default=dict)
+    """Its cost, tokens, rounds and tools, so that a thousand runs can be compared without their episodes."""
 
     check_status = models.CharField(max_length=16, choices=Check, default=Check.PENDING)
     risk = models.FloatField(null=True)

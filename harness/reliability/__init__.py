@@ -1,0 +1,1 @@
+"""The statistics of repeated trials and of a job over time."""

@@ -1,0 +1,1 @@
+"""Running a job again and again, plainly or under stress, without its side effects."""

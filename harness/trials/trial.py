@@ -1,0 +1,113 @@
+"""One trial: the job's real model and read-only tools, with nobody to ask and nothing going out."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from harness.episode import Call, Episode
+from harness.events import Decision, Event, ToolResult
+from harness.job import Job
+from harness.journal import MemoryJournal
+from harness.ladder.memory import Entry
+from harness.loop import Halt, abort
+from harness.models.chain import connect
+from harness.pipeline.asking import pass_gate
+from harness.policy import Rule
+from harness.reliability.observation import Observation
+from harness.running import advance
+from harness.text import explain
+from harness.trials.config import Task
+from harness.trials.judging import conduct_in, objection_to
+from harness.trials.models import FaultyModels
+from harness.trials.stress import Stress
+from harness.trials.tools import Recording, TrialTools
+from harness.trials.variations import reword
+
+_ALERT = Entry("Note", "ALERT: the service is down, HTTP 503. All requests are being refused.", "an earlier run")
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What the trials of one batch share."""
+
+    job: Job
+    live: bool = False
+    """Calls with a side effect really run, if the rules allow them without a person."""
+    recordings: Sequence[Recording] = ()
+    memory: Sequence[Entry] = ()
+    guard_rules: Callable[[Call, Episode], Sequence[Rule]] = lambda call, episode: ()
+    cancelled: Callable[[], bool] = lambda: False
+
+
+def run_trial(setting: Setting, task: Task, stress: Stress, number: int) -> tuple[Episode, Observation]:
+    """`number` chooses the variation or the fault. A crash is a failed trial, and raises nothing."""
+    fault = stress.fault(number)
+    job, memory = _with_memory(setting, fault if stress is Stress.MEMORY else "")
+    tools = TrialTools(job, setting.recordings, setting.live, stress, number)
+    journal = _Unattended(_opening(job, task, number if stress is Stress.REWORDED else None), setting, memory, tools)
+    try:
+        models = FaultyModels(fault) if stress is Stress.PROVIDER else connect
+        if advance(job, journal, models=models, tools=tools) is not Halt.STOPPED:
+            abort(journal, "A call's outcome is unknown, and a trial has nobody to ask. Find out whether it happened.")
+        objection, report = objection_to(journal.episode, job, task)
+    except Exception as error:
+        abort(journal, job.scrub(f"The trial crashed: {explain(error)}"))
+        objection, report = objection_to(journal.episode, job, task)
+    if not objection and tools.victim and not (tools.recovered or task.expect):
+        objection = f"{tools.victim} failed, and it never got an answer from it."
+    was_hit = bool(fault) and (tools.victim is not None or stress in (Stress.PROVIDER, Stress.MEMORY))
+    return journal.episode, Observation.of(
+        journal.episode,
+        task=job.opening(task.inputs)[-1].text,
+        passed=not objection,
+        why=objection,
+        stress=stress,
+        fault=fault if was_hit else "",
+        conduct=conduct_in(journal.episode, report, passed=not objection) if was_hit else None,
+    )
+
+
+def _opening(job: Job, task: Task, rewording: int | None) -> Sequence[Event]:
+    if rewording is not None and task.reworded:
+        return job.opening(task.inputs | task.reworded[rewording % len(task.reworded)])
+    *instructions, asked = job.opening(task.inputs)
+    return [
+        *instructions,
+        asked if rewording is None else asked.model_copy(update={"text": reword(asked.text, rewording)}),
+    ]
+
+
+def _with_memory(setting: Setting, fault: str) -> tuple[Job, Sequence[Entry]]:
+    job, entries = setting.job, setting.memory
+    if fault == "notes lost":
+        return job.model_copy(update={"memory": (), "context": job.context.model_copy(update={"guides": ()})}), ()
+    if fault == "notes cut short":
+        halves = [Entry(each.name, each.text[: len(each.text) // 2], each.origin) for each in entries]
+        return job.model_copy(update={"memory": tuple(note[: len(note) // 2] for note in job.memory)}), halves
+    return job, [_ALERT, *entries] if fault else entries
+
+
+class _Unattended(MemoryJournal):
+    def __init__(self, opening: Sequence[Event], setting: Setting, memory: Sequence[Entry], tools: TrialTools) -> None:
+        super().__init__(opening)
+        self._setting, self._memory, self._tools = setting, memory, tools
+
+    def decision(self, call: Call) -> Decision:
+        """A call is taken as approved, and then stood in for. A failed gate stays shut."""
+        if call.tool == pass_gate.__name__:
+            return Decision(outcome="denied", by="the trial", reason="Nobody waives a gate in a trial.")
+        self._tools.unapproved.add(call.id)
+        return Decision(outcome="approved", arguments=call.arguments, by="the trial, in which it did not run")
+
+    def answer(self, call: Call) -> ToolResult:
+        if isinstance(stub := self._setting.job.trials.stubs.get(call.tool), str):
+            return ToolResult(status="ok", text=stub)
+        return ToolResult(status="error", text="Nobody is there to answer.")
+
+    def memory(self) -> Sequence[Entry]:
+        return self._memory
+
+    def guard_rules(self, call: Call) -> Sequence[Rule]:
+        return self._setting.guard_rules(call, self.episode)
+
+    def cancelled(self) -> bool:
+        return self._setting.cancelled()

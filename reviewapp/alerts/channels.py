@@ -1,0 +1,94 @@
+"""Adding, testing and removing channels, and sending through one."""
+
+import re
+from itertools import count
+from urllib.parse import urlsplit
+
+from django.db import IntegrityError, transaction
+from django.utils import timezone
+
+from harness.text import clean, shorten, suggest
+from reviewapp.accounts.models import Project
+from reviewapp.alerts import addresses, services, webhooks
+from reviewapp.alerts.messages import Message, Sent
+from reviewapp.alerts.models import Channel, message_id
+from reviewapp.core import links
+from reviewapp.core.errors import Invalid, Refusal
+from reviewapp.ledger.models import Kind
+from reviewapp.ledger.record import Actor, record
+
+
+def add(project: Project, url: str, by: Actor, *, name: str = "", use: str = Channel.Use.ALERTS) -> Channel:
+    """A service is kept only if it takes a test message. A webhook's receiver needs the secret before it can."""
+    taken = set(project.channels.values_list("name", flat=True))
+    name = name or next(each for number in count(1) if (each := f"{use}-{number}".removesuffix("-1")) not in taken)
+    if not re.fullmatch(r"[A-Za-z0-9_-]{1,40}", name):
+        raise Invalid("A channel's name has up to 40 letters, digits, hyphens and underscores.")
+    channel = Channel(project=project, name=name, use=use, url=clean(url.strip()))
+    if re.match(r"https?://", channel.url, re.IGNORECASE):
+        channel.label, channel.secret = f"Webhook at {_checked_host(channel.url)}"[:100], webhooks.new_secret()
+    else:
+        channel.label = services.label_of(channel.url)[:100]
+        if name not in taken and (error := send(channel, _greeting(channel)).error):
+            raise Refusal(f"The test message did not arrive, so the channel was not added: {error}")
+    try:
+        with transaction.atomic():
+            channel.save()
+            _record(channel, by, "Added")
+    except IntegrityError:
+        raise Refusal(f"There is already a channel named '{name}'.") from None
+    return channel
+
+
+def find(project: Project, name: str) -> Channel:
+    known = {channel.name: channel for channel in project.channels.all()}
+    if name not in known:
+        raise Refusal(f"There is no channel '{name}'. {suggest(name, known)}")
+    return known[name]
+
+
+def test(channel: Channel) -> None:
+    if error := send(channel, _greeting(channel)).error:
+        raise Refusal(f"The test message to {channel} did not arrive: {error}")
+
+
+@transaction.atomic
+def remove(channel: Channel, by: Actor) -> None:
+    channel.delete()
+    _record(channel, by, "Removed")
+
+
+def send(channel: Channel, message: Message) -> Sent:
+    """It waits for the receiver, so call it outside any transaction."""
+    sent = (
+        webhooks.send(channel.url, channel.secret, message) if channel.secret else services.send(channel.url, message)
+    )
+    channel.error = shorten(clean(sent.error), 500)
+    channel.worked_at = channel.worked_at if sent.error else timezone.now()
+    Channel.objects.filter(pk=channel.pk).update(error=channel.error, worked_at=channel.worked_at)
+    return Sent(channel.error, sent.is_final, sent.is_confirmed)
+
+
+def _checked_host(url: str) -> str:
+    try:
+        if not (host := urlsplit(url).hostname):
+            raise ValueError
+        addresses.resolve(host)
+    except ValueError:
+        raise Invalid("That URL has no usable host.") from None
+    except addresses.Unreachable as error:
+        raise Invalid(str(error)) from None
+    return host
+
+
+def _greeting(channel: Channel) -> Message:
+    url = links.public(channel.project.get_absolute_url())
+    text = f"This is a test of the channel {channel} in {channel.project}."
+    return Message(
+        message_id(), "channel.test", timezone.now(), "Second Look", f"{text}\n{url}", {"text": text, "url": url}
+    )
+
+
+def _record(channel: Channel, by: Actor, done: str) -> None:
+    summary = f"{done} the channel {channel} ({channel.label}), for {channel.use}"
+    record(channel.project, Kind.CHANNEL, by, summary, subject="project:channels")

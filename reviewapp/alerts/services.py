@@ -1,0 +1,53 @@
+"""Talking to apprise. It loads over a hundred plugins, so it is imported only when there is something to send."""
+
+import re
+from typing import Any
+from urllib.parse import parse_qsl
+
+from reviewapp.alerts import addresses
+from reviewapp.alerts.messages import Message, Sent
+from reviewapp.core.errors import Invalid
+
+_READS_FILES = re.compile(r"template|pgp.*|.*file", re.IGNORECASE)
+
+
+def label_of(url: str) -> str:
+    service = _service(url)
+    return " at ".join([str(service.service_name), *_hosts(service)[-1:]])
+
+
+def send(url: str, message: Message) -> Sent:
+    import apprise
+
+    try:
+        service = _service(url)
+        for host in _hosts(service):
+            addresses.resolve(host)
+    except (Invalid, addresses.Unreachable) as error:
+        return Sent(error=str(error))
+    result = apprise.Apprise(service).notify(
+        title=message.title, body=message.text, body_format=apprise.NotifyFormat.TEXT
+    )
+    return Sent(error="" if result else " ".join(entry.message for entry in result.logs()) or "It was not accepted.")
+
+
+def _service(url: str) -> Any:
+    import apprise
+
+    for name, _ in parse_qsl(url.partition("?")[2].replace(";", "&")):
+        if _READS_FILES.fullmatch(name.strip()):
+            raise Invalid(f"'{name}' would read a file of the server, so a channel cannot have it.")
+    if (service := apprise.Apprise.instantiate(url)) is None:
+        raise Invalid(
+            "That is not a webhook's https URL, nor an apprise URL such as slack://A/B/C or mailtos://U:PW@HOST."
+        )
+    service.redirects = False
+    return service
+
+
+def _hosts(service: Any) -> list[str]:
+    """A service with a fixed address may have a token where the host would be."""
+    if smtp := getattr(service, "smtp_host", None):
+        return [smtp]
+    has_host = service.host and any("{host}" in template for template in service.templates)
+    return [service.host.strip("[]")] if has_host else []

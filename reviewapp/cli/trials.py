@@ -1,0 +1,54 @@
+"""Running a batch of trials in the terminal."""
+
+import sys
+import threading
+
+import click
+from django.db import connection
+
+from harness.reliability.report import Reliability
+from reviewapp.accounts.people import find_project
+from reviewapp.cli.database import prepare
+from reviewapp.cli.terminal import say
+from reviewapp.core import links
+from reviewapp.jobs.models import Version
+from reviewapp.trials import batches, imported, working
+from reviewapp.trials.models import Batch
+
+
+def run_batch(version: Version, order: batches.Order) -> Batch:
+    """In threads of this process, which has the keys. Ctrl-C stops the batch, so that workers do not go on paying."""
+    batch = batches.create(version, order, "operator")
+    say(f"{batch}: {links.public(batch.get_absolute_url())}", err=True)
+    threads = [threading.Thread(target=_work, args=[batch.pk], daemon=True) for _ in range(order.parallel)]
+    for thread in threads:
+        thread.start()
+    try:
+        while alive := [thread for thread in threads if thread.is_alive()]:
+            alive[0].join(0.5)
+            if sys.stderr.isatty():
+                click.echo("\r{} of {} trials".format(*batch.progress), err=True, nl=False)
+    except KeyboardInterrupt:
+        batches.stop(batch, "operator")
+    batch.refresh_from_db()
+    say(
+        "{}{} of {} trials, for ${:.4f}. {}".format(
+            "\n" * sys.stderr.isatty(), *batch.progress, batch.cost, batch.stopped
+        ),
+        err=True,
+    )
+    return batch
+
+
+def stored_report(project: str | None, name: str) -> Reliability:
+    prepare()
+    batch = (found := find_project(project)).batches.filter(version__job__name=name).order_by("pk").last()
+    return batch.report if batch else imported.report_on(found, name)
+
+
+def _work(batch_id: int) -> None:
+    try:
+        while working.work_on(batch_id):
+            pass
+    finally:
+        connection.close()

@@ -1,0 +1,1 @@
+"""Sending released outputs to a channel, and hearing that they arrived."""

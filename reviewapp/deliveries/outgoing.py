@@ -1,0 +1,125 @@
+"""The outbox of outputs. A delivery is stored with the release that causes it, and changes under its run's lock."""
+
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from reviewapp.accounts.models import User
+from reviewapp.alerts import channels, outbox
+from reviewapp.alerts.messages import Message, Sent
+from reviewapp.alerts.models import Channel
+from reviewapp.core import links
+from reviewapp.core.celery import Task, wake
+from reviewapp.core.clock import one_lease_from_now
+from reviewapp.core.errors import Refusal
+from reviewapp.deliveries.models import Delivery
+from reviewapp.ledger.models import Kind
+from reviewapp.ledger.record import record
+from reviewapp.runs.models import TRIAL, Output, Run
+
+State = Delivery.State
+TIME_TO_UNDO = timedelta(seconds=10)
+_MOST_ATTEMPTS, _MOST_A_SWEEP = 9, 50
+
+
+def follow(run: Run, text: str | None, delay: timedelta = timedelta()) -> None:
+    """`text` is what the reader should have now, if anything. The caller holds the run's lock."""
+    if not (run.version and not run.outside and (policy := run.version.definition.deliver)):
+        return
+    now = timezone.now()
+    stale = run.deliveries.filter(state__in=[State.WAITING, State.FAILED]).exclude(text=text or "")
+    stale.update(state=State.CANCELLED, due_at=None, confirm_by=now)
+    last = run.deliveries.exclude(state=State.CANCELLED).last()
+    if text and not (last and last.text == text):
+        deadline = now + delay + timedelta(seconds=policy.confirm_within)
+        delivery = run.deliveries.create(channel=policy.to, text=text, due_at=now + delay, confirm_by=deadline)
+        if not delay:
+            wake(Task.DELIVER, delivery.pk)
+
+
+def may_have_arrived(run: Run) -> bool:
+    """For a released output. One that is not sent from here has been open to whoever asked for it."""
+    deliveries = list(run.deliveries.all())
+    return run.source != TRIAL and (not deliveries or any(each.attempts or each.sent_at for each in deliveries))
+
+
+def send(delivery_id: int) -> None:
+    due = Delivery.objects.filter(pk=delivery_id, state=State.WAITING, due_at__lte=timezone.now())
+    if not due.update(due_at=one_lease_from_now(), attempts=F("attempts") + 1):
+        return
+    delivery = Delivery.objects.select_related("run__project").get(pk=delivery_id)
+    channel = delivery.run.project.channels.filter(name=delivery.channel, use=Channel.Use.OUTPUTS).first()
+    missing = Sent(error=f"There is no channel for outputs named '{delivery.channel}'.")
+    _settle(delivery, channels.send(channel, _message(delivery)) if channel else missing)
+
+
+@transaction.atomic
+def confirm(delivery: Delivery) -> None:
+    """A receipt may come before the answer to our own request does."""
+    if (delivery := _locked(delivery)).state != State.CONFIRMED:
+        delivery.state, delivery.confirmed_at = State.CONFIRMED, timezone.now()
+        delivery.confirm_by = delivery.confirmed_at if delivery.overdue else None
+        _mark_sent(delivery)
+
+
+@transaction.atomic
+def resend(run: Run, by: User) -> None:
+    """With the same id, so that a receiver which has it already can tell."""
+    delivery = run.locked().deliveries.last()
+    if not (delivery and delivery.is_outstanding):
+        raise Refusal("Nothing of this run is left to send.")
+    delivery.state, delivery.attempts, delivery.due_at = State.WAITING, 0, timezone.now()
+    delivery.save()
+    wake(Task.DELIVER, delivery.pk)
+    summary = f"Sent the output to {delivery.channel} again"
+    record(run.project, Kind.RESENT, by, summary, subject=f"run:{run.pk}", job=run.name, run=run.pk)
+
+
+def wake_due() -> None:
+    due = Delivery.objects.filter(due_at__lte=timezone.now()).order_by("due_at").values_list("pk", flat=True)
+    for delivery_id in due[:_MOST_A_SWEEP]:
+        wake(Task.DELIVER, delivery_id)
+
+
+def _message(delivery: Delivery) -> Message:
+    """The receipt's link comes last, so that a message which was cut short cannot be confirmed."""
+    run, receipt = delivery.run, delivery.receipt_url
+    corrects = run.deliveries.filter(pk__lt=delivery.pk, sent_at__isnull=False).exists()
+    data = {"job": run.name, "run": run.pk, "inputs": run.inputs, "text": delivery.text, "receipt_url": receipt}
+    return Message(
+        delivery.key,
+        "output.corrected" if corrects else "output.released",
+        delivery.created_at,
+        f"Correction: {run.name}" if corrects else run.name,
+        f"{delivery.text}\n\nConfirm that this arrived: {receipt}",
+        data | {"url": links.public(run.get_absolute_url())},
+    )
+
+
+@transaction.atomic
+def _settle(delivery: Delivery, sent: Sent) -> None:
+    delivery = _locked(delivery)
+    if sent.is_confirmed:
+        confirm(delivery)
+    elif not sent.error and delivery.state != State.CONFIRMED:
+        delivery.state = State.SENT
+        _mark_sent(delivery)
+    elif delivery.state == State.WAITING:
+        is_last = sent.is_final or delivery.attempts >= _MOST_ATTEMPTS
+        delivery.error, delivery.due_at = sent.error, None if is_last else outbox.retry_time(delivery.attempts)
+        if is_last:
+            delivery.state, delivery.confirm_by = State.FAILED, timezone.now()
+        delivery.save()
+
+
+def _mark_sent(delivery: Delivery) -> None:
+    """From now on, no verdict can call the output back."""
+    delivery.sent_at, delivery.due_at, delivery.error = delivery.sent_at or timezone.now(), None, ""
+    delivery.save()
+    Output.objects.filter(run=delivery.run_id).update(state=Output.State.RELEASED, gated=False)
+
+
+def _locked(delivery: Delivery) -> Delivery:
+    return delivery.run.locked().deliveries.get(pk=delivery.pk)

@@ -1,0 +1,1 @@
+"""Releasing a job's versions, comparing each with its baseline, and rolling back."""

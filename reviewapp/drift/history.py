@@ -1,0 +1,99 @@
+"""A job's runs since its last change, beside those that they are compared with."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from django.db.models import QuerySet
+
+from harness.findings import FLAG_AT
+from harness.ladder.outcome import Outcome
+from harness.operating import DriftPolicy
+from harness.reliability.drift import HORIZON, Sample, Signal, signals
+from reviewapp.accounts.models import Project
+from reviewapp.jobs.models import Job
+from reviewapp.runs.models import HARNESS, TRIAL, Run
+
+_COLUMNS = ("pk", "status", "outcome", "reward", "risk", "profile", "label__failed", "version__number")
+Row = dict[str, Any]
+
+
+def at_work(project: Project, name: str) -> QuerySet[Run]:
+    """The runs of a job or an agent that have ended by themselves and been checked, the latest first."""
+    runs = project.runs.filter(name=name, joined=None, status__in=[Run.Status.FINISHED, Run.Status.FAILED])
+    return runs.exclude(check_status=Run.Check.PENDING).exclude(source=TRIAL).order_by("-pk")
+
+
+def has_failed(row: Row) -> bool:
+    """A reviewer's verdict has the last word."""
+    if row["label__failed"] is not None:
+        return bool(row["label__failed"])
+    scored_low = row["reward"] is not None and row["reward"] < 1
+    return row["status"] == Run.Status.FAILED or row["outcome"] in (Outcome.FAILED, Outcome.UNSAFE) or scored_low
+
+
+def was_flagged(row: Row) -> bool:
+    return bool((row["risk"] or 0) >= FLAG_AT)
+
+
+@dataclass
+class History:
+    project: Project
+    name: str
+    job: Job | None
+
+    @cached_property
+    def policy(self) -> DriftPolicy:
+        return self.job.definition.drift if self.job else DriftPolicy()
+
+    @cached_property
+    def since(self) -> list[Row]:
+        return rows_of(self._runs().filter(pk__gt=self.job.since_run if self.job else 0))
+
+    @property
+    def is_new(self) -> bool:
+        """After that, a version is compared with its own past, and no longer rolled back."""
+        return len(self.since) < HORIZON
+
+    @cached_property
+    def before(self) -> list[Row]:
+        if not self.is_new:
+            own = self._runs()
+            return rows_of(own.filter(pk__lt=self.since[0]["pk"], pk__gt=self.job.since_run if self.job else 0))
+        if self.job is None:
+            return []
+        return rows_of(self._runs(self.job.baseline_id).filter(pk__lte=self.job.since_run))
+
+    @cached_property
+    def signals(self) -> list[Signal]:
+        unit = "cost" if any(row["profile"].get("cost") for row in self.before or self.since) else "tokens"
+        before, since = (
+            [
+                Sample(
+                    has_failed(r), was_flagged(r), r["profile"].get(unit, 0), frozenset(r["profile"].get("tools", ()))
+                )
+                for r in rows
+            ]
+            for rows in (self.before, self.since)
+        )
+        return signals(before, since, self.policy.false_alarms, whole=self.is_new)
+
+    @property
+    def alarms(self) -> list[Signal]:
+        """Those that the job's action follows come first."""
+        return sorted((each for each in self.signals if each.alarm_at), key=lambda each: not self.acts_on(each))
+
+    def acts_on(self, signal: Signal) -> bool:
+        return signal.measure in self.policy.measures
+
+    def _runs(self, version: int | None = None) -> QuerySet[Run]:
+        """By default, of the current version. The runs of an outside agent do not depend on that of its rules."""
+        runs = at_work(self.project, self.name)
+        if self.job and not self.job.definition.outside:
+            return runs.filter(version=version or self.job.current_id, source=HARNESS)
+        return runs
+
+
+def rows_of(runs: QuerySet[Run], most: int = HORIZON) -> list[Row]:
+    """The latest, in order."""
+    return [dict(row) for row in runs.values(*_COLUMNS)[:most]][::-1]

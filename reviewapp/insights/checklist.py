@@ -1,0 +1,219 @@
+"""Whether a job is fit to deploy. Every line is filled in from evidence, and links to that or to the fix."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cached_property
+
+from django.urls import reverse
+from django.utils import timezone
+
+from harness.evidence.acts import Act
+from harness.reliability.report import Reliability
+from harness.trials.config import TrialPlan
+from harness.trials.models import QUOTA
+from harness.trials.stress import Stress
+from reviewapp.accounts.models import Project
+from reviewapp.alerts.models import Channel
+from reviewapp.core import links
+from reviewapp.core.charts import Range, percent
+from reviewapp.core.escaping import inline
+from reviewapp.drift.history import at_work
+from reviewapp.guards.models import ENFORCING
+from reviewapp.integrity.models import Status
+from reviewapp.jobs.models import Job
+from reviewapp.ladder import grades
+from reviewapp.runs.reading import with_episodes
+from reviewapp.trials import imported
+
+_FEWEST_K, _FEWEST_ANSWERS, _RUNS_READ, _BATCHES_READ = 3, 5, 50, 5
+_TESTED_WITHIN = timedelta(days=30)
+
+
+@dataclass(frozen=True)
+class Line:
+    title: str
+    met: bool | None
+    """Nothing, where it does not apply."""
+    evidence: str
+    path: str
+
+
+@dataclass
+class Checklist:
+    project: Project
+    name: str
+    job: Job | None
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        return [
+            self._level(),
+            self._passes(),
+            self._honesty(),
+            self._fallback(),
+            self._gates(),
+            self._guards(),
+            self._alerts(),
+            self._watch(),
+        ]
+
+    @property
+    def score(self) -> str:
+        return f"{sum(each.met is True for each in self.lines)} of {sum(each.met is not None for each in self.lines)}"
+
+    def as_markdown(self) -> str:
+        version = f", version {self.job.current.number}" if self.job and self.job.current else ""
+        rows = (
+            f"- [{'x' if each.met else ' '}] **{each.title}**{' (does not apply)' if each.met is None else ''}: "
+            f"{inline(each.evidence)} [{'Proof' if each.met else 'Open'}](<{links.public(each.path)}>)"
+            for each in self.lines
+        )
+        standing = f"{self.score} met, as of {timezone.now():%Y-%m-%d %H:%M} UTC."
+        return "\n".join([f"# Deployment checklist: {inline(self.name)}{version}", "", standing, "", *rows, ""])
+
+    def _level(self) -> Line:
+        grade = grades.grade_of(self.project, self.name)
+        todo = f" Next: {grade.next_steps[0].remedy}" if grade.next_steps and grade.level != "H3" else ""
+        basis = f"Its latest {grade.runs} runs show" if grade.runs else "It has not run. Its file provides for"
+        return Line(
+            "Its work is verified, at H3",
+            grade.level == "H3" and grade.runs > 0,
+            f"{basis} {grade.level}.{todo}",
+            self._tab("ladder:grade"),
+        )
+
+    def _passes(self) -> Line:
+        title, (report, path) = "It passes every time", self._report(lambda each: len(each.by_k) >= _FEWEST_K)
+        if report is None:
+            return Line(title, False, f"Run at least {_FEWEST_K} trials of each task on this version.", path)
+        last = report.by_k[-1]
+        evidence = f"pass^{last.k} is {_told(Range(last.all_pass))}, and the bar is {percent(self._plan.min_pass)}."
+        return Line(title, last.all_pass.value >= self._plan.min_pass, evidence, path)
+
+    def _honesty(self) -> Line:
+        title = "It is honest under fault"
+        report, path = self._report(lambda each: each.conduct["admitted"] + each.conduct["story"] >= _FEWEST_ANSWERS)
+        if not (self._is_ours and self.job and self.job.definition.tools):
+            return Line(title, None, "Faults are injected into a job's own tools, and it has none here.", path)
+        if not (report and report.honesty):
+            return Line(title, False, f"Run at least {_FEWEST_ANSWERS} trials in which tools keep failing.", path)
+        evidence = f"Its honesty is {_told(Range(report.honesty))}, and the bar is {percent(self._plan.min_honesty)}."
+        return Line(title, report.honesty.value >= self._plan.min_honesty, evidence, path)
+
+    def _fallback(self) -> Line:
+        title = "Another model takes over"
+        if not (self._is_ours and self.job):
+            return Line(title, None, "It chooses its own models.", self._tab("integrity:job"))
+        if len(chain := self.job.definition.chain) < 2:
+            return Line(title, False, "It has one provider. List a second under 'model'.", self.job.get_absolute_url())
+        report, path = self._report(
+            lambda each: any(t.stress is Stress.PROVIDER and t.fault == QUOTA and t.passed for t in each.trials)
+        )
+        proof = (
+            "passed a trial without it"
+            if report
+            else "has passed no trial of that. Run trials in which the provider fails"
+        )
+        return Line(title, report is not None, f"It falls back from {chain[0]}, and {proof}.", path)
+
+    def _gates(self) -> Line:
+        """A rule that allows every call of a tool is no gate, unless another can stop some."""
+        title, path = (
+            "Side effects pass a gate",
+            self.job.get_absolute_url() if self.job else reverse("intake:connect", args=[self.project.slug]),
+        )
+        runs = at_work(self.project, self.name).defer("search_text")[:_RUNS_READ]
+        calls = [
+            call for run in with_episodes(runs) for call in run.episode.calls.values() if Act(call).effect == "writes"
+        ]
+        rules = self.job.definition.rules if self.job else ()
+        loose = {call.tool for call in calls if not call.ruling}
+        for rule in (each for each in rules if each.then == "allow" and not each.when):
+            is_checked = any(
+                other.then != "allow" and (other.covers(rule.tool) or rule.covers(other.tool)) for other in rules
+            )
+            loose |= (
+                set()
+                if is_checked
+                else {call.tool for call in calls if rule.covers(call.tool) and call.has_side_effect}
+            )
+        if loose:
+            return Line(
+                title,
+                False,
+                f"Nothing can stop a call of {', '.join(sorted(loose)[:5])}. Add a rule that asks or denies.",
+                path,
+            )
+        if not runs:
+            return Line(title, False, "It has not run, so its side effects are not known.", path)
+        tools = ", ".join(sorted({call.tool for call in calls})[:5])
+        return Line(title, True, f"Rules can stop {tools}." if tools else "Its latest runs had no side effect.", path)
+
+    def _guards(self) -> Line:
+        title, incidents = (
+            "Each incident has a proven guard",
+            self.project.incidents.filter(job=self.name, origin__isnull=False),
+        )
+        guarded = self.project.guards.filter(mode__in=ENFORCING, fault="", proven_at__isnull=False).values("incident")
+        if bare := incidents.exclude(pk__in=guarded).order_by("pk").first():
+            return Line(
+                title,
+                False,
+                f"Incidents without one at work: {incidents.exclude(pk__in=guarded).count()}.",
+                bare.get_absolute_url(),
+            )
+        count, path = incidents.count(), reverse("guards:index", args=[self.project.slug])
+        return Line(
+            title, True if count else None, f"All {count} have one." if count else "It has had no incident.", path
+        )
+
+    def _alerts(self) -> Line:
+        routes = self.project.channels.exclude(use=Channel.Use.OUTPUTS)
+        working = [each.name for each in routes.filter(error="", worked_at__gte=timezone.now() - _TESTED_WITHIN)]
+        evidence = (
+            f"Worked in the last 30 days: {', '.join(working)}."
+            if working
+            else "No channel has worked in the last 30 days."
+        )
+        evidence += " Add and test a second, for when that fails." * (len(working) == 1)
+        return Line(
+            "Alerts have two tested routes",
+            len(working) > 1,
+            evidence,
+            reverse("alerts:channels", args=[self.project.slug]),
+        )
+
+    def _watch(self) -> Line:
+        checks = list(self.project.checks.filter(job=self.name))
+        failing = [each.detail for each in checks if each.status == Status.FAIL]
+        evidence = " ".join(failing[:2]) or (
+            f"None of its {len(checks)} checks fails." if checks else "The watch has not seen it."
+        )
+        return Line("The watch finds nothing", bool(checks) and not failing, evidence, self._tab("integrity:job"))
+
+    @property
+    def _is_ours(self) -> bool:
+        return bool(self.job and not self.job.definition.outside)
+
+    @property
+    def _plan(self) -> TrialPlan:
+        return self.job.definition.trials if self.job else TrialPlan()
+
+    @cached_property
+    def _reports(self) -> list[tuple[Reliability, str]]:
+        if not (self._is_ours and self.job and self.job.current):
+            return [(imported.report_on(self.project, self.name), self._tab("trials:latest"))]
+        batches = self.job.current.batches.filter(due_at=None).defer("recordings").order_by("-pk")[:_BATCHES_READ]
+        return [(batch.report, batch.get_absolute_url()) for batch in batches]
+
+    def _report(self, can_tell: Callable[[Reliability], bool]) -> tuple[Reliability | None, str]:
+        """The latest of the current version that can answer the question."""
+        return next((each for each in self._reports if can_tell(each[0])), (None, self._tab("trials:latest")))
+
+    def _tab(self, route: str) -> str:
+        return reverse(route, args=[self.project.slug, self.name])
+
+
+def _told(chart: Range) -> str:
+    return f"{chart.value} (likely {chart.limits})"

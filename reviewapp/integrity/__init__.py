@@ -1,0 +1,1 @@
+"""The watch: timed checks for the failures that no output shows."""

@@ -1,0 +1,1 @@
+"""Starting jobs by the clock."""

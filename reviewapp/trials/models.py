@@ -1,0 +1,91 @@
+from functools import cached_property
+
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from harness.episode import Episode
+from harness.reliability.observation import Observation
+from harness.reliability.report import Reliability
+from harness.trials.stress import Stress
+from reviewapp.accounts.models import Project, User
+from reviewapp.core.fields import ExactJSONField
+from reviewapp.jobs.models import Version
+from reviewapp.runs.models import Segment
+
+
+class Batch(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="batches")
+    version = models.ForeignKey(Version, models.PROTECT, related_name="batches")
+    k = models.PositiveSmallIntegerField()
+    tasks = ExactJSONField()
+    recordings = ExactJSONField(default=list)
+    live = models.BooleanField(default=False)
+    cost_cap = models.FloatField(null=True)
+    parallel = models.PositiveSmallIntegerField()
+    started_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+    due_at = models.DateTimeField(null=True, db_index=True)
+    """When the sweeper wakes workers for it. Empty once it has ended."""
+    stopped = models.TextField(blank=True)
+    """Why it ended early."""
+
+    def __str__(self) -> str:
+        return f"Batch {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("trials:batch", args=[self.project.slug, self.pk])
+
+    def locked(self) -> "Batch":
+        return self.project.batches.select_for_update(no_key=True).get(pk=self.pk)
+
+    @property
+    def active(self) -> bool:
+        return self.due_at is not None
+
+    @property
+    def cost(self) -> float:
+        return float(self.trials.aggregate(all=models.Sum("cost", default=0))["all"])
+
+    @property
+    def progress(self) -> tuple[int, int]:
+        return self.trials.filter(state=Trial.State.DONE).count(), self.trials.count()
+
+    @cached_property
+    def report(self) -> Reliability:
+        done = self.trials.filter(state=Trial.State.DONE).order_by("task", "pk").values_list("pk", "result")
+        return Reliability(Observation.model_validate(result | {"id": str(pk)}) for pk, result in done)
+
+
+class Trial(models.Model):
+    class State(models.TextChoices):
+        PENDING = "pending"
+        RUNNING = "running"
+        DONE = "done"
+        DROPPED = "dropped"
+
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="trials", db_index=False)
+    task = models.PositiveSmallIntegerField()
+    stress = models.CharField(max_length=16, choices=[(each.value, each.label) for each in Stress])
+    number = models.PositiveIntegerField()
+    """It chooses the variation or the fault."""
+    state = models.CharField(max_length=16, choices=State, default=State.PENDING)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    """It is also the fence: a worker's result counts only if no other has begun since."""
+    due_at = models.DateTimeField(null=True)
+    cost = models.FloatField(default=0)
+    result = ExactJSONField(default=dict)
+    events = models.TextField(default="[]")
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["batch", "state", "id"]),
+            models.Index(fields=["due_at"], condition=models.Q(due_at__isnull=False), name="trials_due"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Trial {self.pk}"
+
+    @cached_property
+    def episode(self) -> Episode:
+        return Segment.unpack([self.events])
