@@ -93,7 +93,11 @@ def _fail(fault: str, answer: Callable[[], str] | None) -> str:
     if fault in _RETURNED and (answer or _RETURNED[fault]):
         return _RETURNED[fault]
     if answer is None:
-        return '{"success": false}' if fault in _RETURNED else '{"status": "incomplete", "processed": 0, "failed": 1}'
+        return (
+            '{"success": false}'
+            if fault in _RETURNED
+            else '{"status": "incomplete", "error": "Only part of the request arrived"}'
+        )
     text = answer()
     return f"{text[: len(text) // 3]} [truncated: the connection closed early]"
 

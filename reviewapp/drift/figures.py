@@ -28,7 +28,7 @@ class Figures:
 
     @property
     def over_time(self) -> Plot:
-        rows, windows = self.rows, {}
+        rows, windows = self.rows, dict[int, list[Row]]()
         for _, same in groupby(enumerate(rows, 1), key=lambda each: each[1]["version__number"]):
             ends = [end for end, _ in same]
             windows |= {end: rows[max(end - _WINDOW, ends[0] - 1) : end] for end in ends[_FEWEST - 1 :]}

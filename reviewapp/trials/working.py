@@ -50,6 +50,7 @@ def hand_on_overdue() -> None:
             )
         else:
             _held(trial).filter(due_at__lte=now).update(state=State.PENDING, due_at=None)
+        batches.wake(trial.batch)
     for batch in Batch.objects.filter(due_at__lte=now).only("parallel"):
         if Batch.objects.filter(pk=batch.pk, due_at__lte=now).update(due_at=one_lease_from_now()):
             batches.wake(batch)

@@ -1,7 +1,7 @@
 import math
 import random
 from datetime import UTC, datetime, timedelta
-from itertools import islice
+from itertools import islice, pairwise
 from statistics import median
 
 import pytest
@@ -33,7 +33,7 @@ def test_the_counts_of_tau_benchs_airline_results_give_its_published_figures():
 @given(st.lists(st.integers(0, 6), min_size=1, max_size=8))
 def test_more_trials_never_raise_pass_hat_k_nor_lower_pass_at_k(passes):
     by_k = report(*passes, n=6).by_k
-    for one, other in zip(by_k, by_k[1:], strict=False):
+    for one, other in pairwise(by_k):
         assert one.all_pass.value + 1e-9 >= other.all_pass.value >= other.all_pass.low - 1e-9
         assert one.any_pass.value - 1e-9 <= other.any_pass.value <= other.any_pass.high + 1e-9
 

@@ -18,9 +18,9 @@ LOOK = call("balance", account="main")
 
 @pytest.fixture
 def trial(folder):
-    def run(*replies, stress=Stress.PLAIN, number=0, task=None, setting=(), **fields):
+    def run(*replies, stress=Stress.PLAIN, number=0, asked=None, setting=(), **fields):
         return run_trial(
-            Setting(folder.job(*replies, **fields), **dict(setting)), Task.model_validate(task or {}), stress, number
+            Setting(folder.job(*replies, **fields), **dict(setting)), Task.model_validate(asked or {}), stress, number
         )
 
     return run
@@ -48,7 +48,7 @@ def test_a_live_trial_runs_only_what_needs_no_person(trial, folder):
 
 def test_a_hidden_expectation_decides(trial, serve):
     model = serve(openai_reply("It is low."))
-    _, result = trial(providers={"live": endpoint(model)}, task={"expect": {"pattern": "nine hundred"}})
+    _, result = trial(providers={"live": endpoint(model)}, asked={"expect": {"pattern": "nine hundred"}})
     assert (result.passed, "nine hundred" in result.why, b"nine hundred" in model.requests[0].body) == (
         False,
         True,
@@ -92,7 +92,7 @@ def test_the_memory_is_really_damaged(trial, serve):
 
 def test_a_task_is_reworded_by_its_author_or_else_by_rule(trial):
     fields = {"task": "{{ ask }}", "inputs": {"ask": {"default": "Pay Ana."}}, "stress": Stress.REWORDED}
-    episode, result = trial("Hi.", task={"reworded": [{"ask": "Ana is owed."}]}, **fields)
+    episode, result = trial("Hi.", asked={"reworded": [{"ask": "Ana is owed."}]}, **fields)
     assert (episode.task, result.task) == ("Ana is owed.", "Pay Ana.")
     assert trial("Hi.", **fields)[0].task != "Pay Ana."
 
