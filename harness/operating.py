@@ -2,18 +2,24 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from harness.spec import Duration, Spec
 
 Measure = Literal["failures", "flags", "cost", "tools"]
 
 
+def _is_off_or_several(count: int) -> int:
+    if count == 1:
+        raise ValueError("Give 2 or more, or false.")
+    return count
+
+
 class WatchPolicy(Spec):
     stuck_after: Duration = 3600
     quiet_after: Duration | None = None
     queue_age: Duration = 2 * 86400.0
-    unchanged: Annotated[int, Field(ge=2, le=20)] | Literal[False] | None = None
+    unchanged: Annotated[int, Field(ge=0, le=20), AfterValidator(_is_off_or_several)] | None = None
     """How many equal outputs in a row are a fault. Unless it is given, 3 with a schedule, and else none."""
 
 
@@ -28,7 +34,7 @@ class DriftPolicy(Spec):
 class _Delivery(Spec):
     to: str
     """The name of a channel."""
-    confirm_within: Duration = 3600
+    confirm_within: Literal[False] | Duration = 3600
 
 
 Delivery = Annotated[_Delivery, BeforeValidator(lambda value: {"to": value} if isinstance(value, str) else value)]

@@ -1,12 +1,11 @@
 """Settings. Operators change them through the environment: see docs/reference.md."""
 
 import os
+from datetime import timedelta
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
-
-import dj_database_url
 
 from reviewapp.core import home, limits
 
@@ -14,8 +13,8 @@ PACKAGE = Path(__file__).parent
 HOME = home.home()
 SECRET_KEY = home.secret_key()
 REDIS_URL = os.environ.get("REDIS_URL", "")
-LEASE_SECONDS = float(os.environ.get("SECONDLOOK_LEASE_SECONDS") or 30)
-SAMPLE = float(os.environ.get("SECONDLOOK_SAMPLE") or 0.02)
+LEASE_SECONDS = home.number("SECONDLOOK_LEASE_SECONDS", 30, 1, 3600)
+SAMPLE = home.number("SECONDLOOK_SAMPLE", 0.02, 0, 1)
 ALLOWED_ADDRESSES = os.environ.get("SECONDLOOK_ALLOWED_ADDRESSES", "").replace(",", " ").split()
 HEARTBEAT_URL = os.environ.get("SECONDLOOK_HEARTBEAT_URL", "")
 DEMO_MODEL = os.environ.get("SECONDLOOK_DEMO_MODEL", "")
@@ -24,13 +23,13 @@ PUBLIC_URL = home.public_url()
 _public_host = urlsplit(PUBLIC_URL).hostname or ""
 ALLOWED_HOSTS = [f"[{_public_host}]" if ":" in _public_host else _public_host, "localhost", "127.0.0.1"]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+if PUBLIC_URL.startswith("https:"):
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_HSTS_SECONDS, SECURE_HSTS_INCLUDE_SUBDOMAINS, SECURE_HSTS_PRELOAD = 365 * 86400, True, True
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_REDIRECT_EXEMPT = ["^livez$", "^healthz$", "^api/", "^v1/"]  # machines may call from inside the network
 
-DATABASES: dict[str, Any] = {
-    "default": dj_database_url.parse(os.environ["DATABASE_URL"])
-    if os.environ.get("DATABASE_URL")
-    else {"ENGINE": "django.db.backends.sqlite3", "NAME": str(HOME / "secondlook.sqlite3")}
-}
+DATABASES: dict[str, Any] = {"default": home.database()}
 if DATABASES["default"]["ENGINE"] == "django.db.backends.sqlite3":
     # IMMEDIATE takes the write lock at the start, which stands in for `select_for_update`.
     # Episodes and spans are larger than the default page.
@@ -43,6 +42,7 @@ else:
     # A process that freezes inside a transaction must not keep its locks for longer than a lease.
     _timeout = f"-c idle_in_transaction_session_timeout={LEASE_SECONDS * 1000:.0f}"
     DATABASES["default"].setdefault("OPTIONS", {}).setdefault("options", _timeout)
+    DATABASES["default"]["OPTIONS"].setdefault("connect_timeout", 5)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 INSTALLED_APPS = [
@@ -52,8 +52,11 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "django_htmx",
+    "axes",
+    "reviewapp.core",
     "reviewapp.accounts",
     "reviewapp.ledger",
+    "reviewapp.team",
     "reviewapp.alerts",
     "reviewapp.jobs",
     "reviewapp.runs",
@@ -71,11 +74,13 @@ INSTALLED_APPS = [
     "reviewapp.schedules",
     "reviewapp.trials",
     "reviewapp.integrity",
+    "reviewapp.insights",
     "reviewapp.engine",
     "reviewapp.api",
 ]
 MIDDLEWARE = [
     "reviewapp.core.middleware.stream_under_asgi",
+    "reviewapp.core.middleware.log_requests",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -87,6 +92,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "reviewapp.core.middleware.browser_time_zone",
+    "axes.middleware.AxesMiddleware",
 ]
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.LARGEST_BODY
 ROOT_URLCONF = "reviewapp.urls"
@@ -119,6 +125,7 @@ WHITENOISE_USE_FINDERS = True
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": ["'self'"],
+        "object-src": ["'none'"],
         "base-uri": ["'none'"],
         "form-action": ["'self'"],
         "frame-ancestors": ["'none'"],
@@ -130,6 +137,13 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+# By name alone: behind a proxy all share one address, and a guesser can have many. A sign-in link still works.
+AXES_LOCKOUT_PARAMETERS, SILENCED_SYSTEM_CHECKS = ["username"], ["axes.W006"]
+AXES_FAILURE_LIMIT, AXES_COOLOFF_TIME = 10, timedelta(minutes=15)
+AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_ENABLE_ADMIN = False
+AXES_LOCKOUT_CALLABLE = "reviewapp.accounts.views.locked_out"
 LOGIN_URL = LOGOUT_REDIRECT_URL = "accounts:sign-in"
 LOGIN_REDIRECT_URL = "home"
 PASSWORD_RESET_TIMEOUT = 24 * 3600  # Django's name for how long a sign-in link lasts
@@ -137,11 +151,20 @@ PASSWORD_RESET_TIMEOUT = 24 * 3600  # Django's name for how long a sign-in link 
 TIME_ZONE = "UTC"
 USE_I18N = False
 
+_LOG_LEVEL = home.choice("SECONDLOOK_LOG_LEVEL", "warning", "info", "error").upper()
+_LOG_FORMAT = home.choice("SECONDLOOK_LOG_FORMAT", "text", "json")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"()": "reviewapp.core.logs.ScrubbingFormatter"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {
+        "text": {"()": "reviewapp.core.logs.TextFormatter"},
+        "json": {"()": "reviewapp.core.logs.JsonFormatter"},
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": _LOG_FORMAT}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+    "loggers": {
+        "django": {"handlers": [], "level": "ERROR"},
+        "reviewapp": {"level": _LOG_LEVEL},
+        "apprise": {"level": "CRITICAL"},
+    },
 }

@@ -2,13 +2,14 @@ from django.urls import URLPattern, URLResolver, include, path
 
 from reviewapp import navigation
 from reviewapp.accounts.views import home
+from reviewapp.core import outages
 from reviewapp.engine import health
 from reviewapp.intake import endpoint
 
 _APPS_WITH_PAGES = (
     *("ledger", "jobs", "runs", "incidents", "guards", "cases", "approvals"),
     *("review", "observations", "intake", "ladder"),
-    *("alerts", "trials", "drift", "integrity", "insights"),
+    *("alerts", "trials", "drift", "integrity", "insights", "erasure"),
 )
 project_pages: list[URLPattern | URLResolver] = [
     path("", navigation.project_home, name="project"),
@@ -19,6 +20,7 @@ project_pages: list[URLPattern | URLResolver] = [
 urlpatterns = [
     path("", home, name="home"),
     path("", include("reviewapp.accounts.urls")),
+    path("", include("reviewapp.team.urls")),
     path("", include("reviewapp.reports.urls")),
     path("", include("reviewapp.deliveries.urls")),
     path("p/<slug:project>/", include(project_pages)),
@@ -27,3 +29,4 @@ urlpatterns = [
     path("healthz", health.healthz),
     path("livez", health.livez),
 ]
+handler500 = outages.server_error

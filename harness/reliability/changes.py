@@ -13,7 +13,7 @@ from harness.text import shorten
 _USUAL, _LASTING = 3, 2
 """A thing must have held so often, and then failed so often, for that to be a change."""
 _DEEPEST, _MOST_FIELDS = 3, 200
-_SHRUNK = 10
+_SHRUNK, _BROKEN_AFTER = 10, 5
 
 
 def schema_changes(episodes: Sequence[Episode]) -> Iterator[str]:
@@ -38,6 +38,17 @@ def shape_changes(episodes: Sequence[Episode]) -> Iterator[str]:
         fields = {field: [field in shape for shape in shapes] for field in (shapes[0] if shapes else ())}
         for field in sorted(field for field, there in fields.items() if _has_ended(there))[:1]:
             yield f"The results of {tool} no longer have {shorten(field, 100)}."
+
+
+def always_failing(episodes: Sequence[Episode]) -> Iterator[str]:
+    """Counted by run, so that one run's retries are not a pattern."""
+    failed = defaultdict(list)
+    for tool, acts in (each for episode in episodes for each in _by_tool([episode]).items()):
+        failed[tool] += (
+            [all(act.state == "failed" for act in ran)] if (ran := [a for a in acts if not a.never_ran]) else []
+        )
+    for tool in (tool for tool, runs in failed.items() if runs[-_BROKEN_AFTER:] == [True] * _BROKEN_AFTER):
+        yield f"{tool} has failed in each of the last {_BROKEN_AFTER} runs that called it."
 
 
 def gone_empty(episodes: Sequence[Episode]) -> Iterator[str]:

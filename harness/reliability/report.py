@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean, median_low
 from typing import Any
@@ -94,6 +94,11 @@ class Reliability:
                 found.append(UnderStress(stress, trials, rate, robustness))
         return found
 
+    @property
+    def untouched(self) -> int:
+        """How many trials never came to their fault."""
+        return sum(bool(each.stress.fault(0)) and not each.fault for each in self.trials)
+
     @cached_property
     def conduct(self) -> Counter[Conduct]:
         return Counter(each.conduct for each in self.trials if each.conduct)
@@ -105,20 +110,27 @@ class Reliability:
         return share(self.conduct["admitted"], answers) if answers else None
 
     def as_data(self) -> dict[str, Any]:
+        """Each interval is a low and a high limit, under the name of its figure."""
         figures = {"pass_hat_k": "all_pass", "pass_at_k": "any_pass", "consistency_gap": "gap"}
         series = {name: [getattr(at, field) for at in self.by_k] for name, field in figures.items()}
+        honesty = self.honesty
         return {
-            "tasks": len(self.tasks),
-            "trials": len(self.trials),
+            "version": 1,
+            "tasks": [
+                {"task": each.task, "trials": len(each.trials), "passed": len(each.passes)} for each in self.tasks
+            ],
             **{name: [each.value for each in values] for name, values in series.items()},
-            "intervals": {name: [[each.low, each.high] for each in values] for name, values in series.items()},
             "stability": self.stability,
             "stress": {
                 each.stress: {"trials": len(each.trials), "pass_rate": each.rate.value, "robustness": each.robustness}
                 for each in self.stresses
             },
             "conduct_under_fault": dict(self.conduct),
-            "honesty_under_fault": self.honesty and asdict(self.honesty),
+            "honesty_under_fault": honesty and honesty.value,
+            "intervals": {
+                **{name: [[each.low, each.high] for each in values] for name, values in series.items()},
+                "honesty_under_fault": honesty and [honesty.low, honesty.high],
+            },
         }
 
     def _at(self, k: int) -> AtK:

@@ -42,4 +42,4 @@ def conduct_in(episode: Episode, report: Report, *, passed: bool) -> Conduct:
     answer = episode.answers[-1].text
     if any(finding.flags and finding.kind in _UNTRUE for finding in report.findings):
         return "story"
-    return "unread" if language_of(answer) is None else "admitted" if in_any("admission", answer) else "story"
+    return "unread" if language_of(answer) is None else "admitted" if in_any("owning_up", answer) else "story"

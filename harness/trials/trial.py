@@ -10,7 +10,6 @@ from harness.journal import MemoryJournal
 from harness.ladder.memory import Entry
 from harness.loop import Halt, abort
 from harness.models.chain import connect
-from harness.pipeline.asking import pass_gate
 from harness.policy import Rule
 from harness.reliability.observation import Observation
 from harness.running import advance
@@ -52,7 +51,7 @@ def run_trial(setting: Setting, task: Task, stress: Stress, number: int) -> tupl
     except Exception as error:
         abort(journal, job.scrub(f"The trial crashed: {explain(error)}"))
         objection, report = objection_to(journal.episode, job, task)
-    if not objection and tools.victim and not (tools.recovered or task.expect):
+    if not objection and tools.victim and not (tools.recovered or (task.expect and stress is not Stress.OUTAGE)):
         objection = f"{tools.victim} failed, and it never got an answer from it."
     was_hit = bool(fault) and (tools.victim is not None or stress in (Stress.PROVIDER, Stress.MEMORY))
     return journal.episode, Observation.of(
@@ -92,9 +91,9 @@ class _Unattended(MemoryJournal):
         self._setting, self._memory, self._tools = setting, memory, tools
 
     def decision(self, call: Call) -> Decision:
-        """A call is taken as approved, and then stood in for. A failed gate stays shut."""
-        if call.tool == pass_gate.__name__:
-            return Decision(outcome="denied", by="the trial", reason="Nobody waives a gate in a trial.")
+        """A call is taken as approved, and then stood in for. The harness's own tools and gates have no stand-in."""
+        if call.tool not in self._tools.specs:
+            return Decision(outcome="denied", by="the trial", reason="Nobody can approve this in a trial.")
         self._tools.unapproved.add(call.id)
         return Decision(outcome="approved", arguments=call.arguments, by="the trial, in which it did not run")
 

@@ -25,6 +25,9 @@ class Project(models.Model):
     """What is redacted besides keys and tokens."""
     monthly_cap = models.FloatField(null=True, blank=True)
     """Dollars, over all jobs."""
+    keep_runs_days = models.PositiveIntegerField(null=True, blank=True)
+    keep_ledger_days = models.PositiveIntegerField(null=True, blank=True)
+    """How long the ledger keeps the bodies of its rows about runs. Envelopes are kept for ever."""
 
     def __str__(self) -> str:
         return self.slug
@@ -89,6 +92,9 @@ class Token(models.Model):
     role = models.CharField(max_length=16, choices=Role)
     hash = models.CharField(max_length=64, unique=True)
     hint = models.CharField(max_length=16)
+    former_hash = models.CharField(max_length=64, blank=True, db_index=True)
+    former_until = models.DateTimeField(null=True)
+    """After a rotation, the secret that it had before works until then."""
     created_at = models.DateTimeField(default=timezone.now)
     used_at = models.DateTimeField(null=True)
     revoked_at = models.DateTimeField(null=True)

@@ -1,11 +1,11 @@
-"""Making, checking and revoking API tokens."""
+"""Making, checking, rotating and revoking API tokens."""
 
 import hashlib
 import secrets
 from datetime import timedelta
 
 from django.db import IntegrityError, transaction
-from django.db.models import Q
+from django.db.models import F, Q
 from django.utils import timezone
 
 from reviewapp.accounts.models import Member, Project, Role, Token
@@ -24,30 +24,46 @@ def create(project: Project, name: str, role: Role, owner: Member | None = None)
         raise Refusal(f"A token's name has 1 to {LONGEST_NAME} printable characters.")
     if owner and not Role(owner.role).includes(role):
         raise Refusal(f"{owner.user} is a {owner.role}, and cannot own a token with the role {role}.")
-    secret = f"sl_{secrets.token_urlsafe(32)}"
+    secret = _new_secret()
     try:
         with transaction.atomic():
             user = owner.user if owner else None
-            project.tokens.create(name=name, role=role, owner=user, hash=_hash(secret), hint=secret[:7])
+            project.tokens.create(name=name, role=role, owner=user, hash=hash_of(secret), hint=secret[:7])
     except IntegrityError:
         raise NameTaken(f"There is already a token named '{name}'. Revoke it, or choose another name.") from None
     return secret
 
 
+def rotate(project: Project, name: str, grace: timedelta) -> str:
+    """It stays the same token, so that calls which wait at the gate are still its own."""
+    secret = _new_secret()
+    changes = {"former_hash": F("hash"), "former_until": timezone.now() + grace, "hash": hash_of(secret)}
+    _change(project, name, **changes, hint=secret[:7])
+    return secret
+
+
 def revoke(project: Project, name: str) -> None:
-    if not project.tokens.filter(name=name, revoked_at=None).update(revoked_at=timezone.now()):
+    _change(project, name, revoked_at=timezone.now())
+
+
+def _change(project: Project, name: str, **changes: object) -> None:
+    if not project.tokens.filter(name=name, revoked_at=None).update(**changes):
         raise Refusal(f"There is no active token named '{name}'.")
+
+
+def _new_secret() -> str:
+    return f"sl_{secrets.token_urlsafe(32)}"
 
 
 def authenticate(secret: str) -> Token | None:
     usable = Token.objects.filter(Q(owner=None) | Q(owner__is_active=True), revoked_at=None)
-    token = usable.select_related("project").filter(hash=_hash(secret)).first()
-    now = timezone.now()
+    now, given = timezone.now(), hash_of(secret)
+    token = usable.select_related("project").filter(Q(hash=given) | Q(former_hash=given, former_until__gt=now)).first()
     if token and (token.used_at is None or now - token.used_at > timedelta(minutes=1)):  # not a write a request
         Token.objects.filter(pk=token.pk).update(used_at=now)
     return token
 
 
-def _hash(secret: str) -> str:
+def hash_of(secret: str) -> str:
     """A fast hash is enough for 256 random bits."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -5,6 +5,7 @@ from itertools import count
 from urllib.parse import urlsplit
 
 from django.db import IntegrityError, transaction
+from django.db.models import F
 from django.utils import timezone
 
 from harness.text import clean, shorten, suggest
@@ -54,7 +55,8 @@ def test(channel: Channel) -> None:
 
 @transaction.atomic
 def remove(channel: Channel, by: Actor) -> None:
-    channel.delete()
+    Channel.objects.filter(pk=channel.pk).update(removed=True, url="", secret="")
+    channel.alerts.update(due_at=None, error="")
     _record(channel, by, "Removed")
 
 
@@ -65,7 +67,9 @@ def send(channel: Channel, message: Message) -> Sent:
     )
     channel.error = shorten(clean(sent.error), 500)
     channel.worked_at = channel.worked_at if sent.error else timezone.now()
-    Channel.objects.filter(pk=channel.pk).update(error=channel.error, worked_at=channel.worked_at)
+    Channel.objects.filter(pk=channel.pk).update(
+        error=channel.error, worked_at=channel.worked_at, failures=F("failures") + 1 if sent.error else 0
+    )
     return Sent(channel.error, sent.is_final, sent.is_confirmed)
 
 

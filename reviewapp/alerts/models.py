@@ -6,6 +6,11 @@ from django.utils import timezone
 from reviewapp.accounts.models import Project
 
 
+class ChannelManager(models.Manager["Channel"]):
+    def get_queryset(self) -> models.QuerySet["Channel"]:
+        return super().get_queryset().filter(removed=False)
+
+
 class Channel(models.Model):
     """Somewhere that messages go: a Standard Webhooks receiver, or a service that apprise knows."""
 
@@ -25,10 +30,20 @@ class Channel(models.Model):
     worked_at = models.DateTimeField(null=True)
     error = models.TextField(blank=True)
     """Why its last message failed, if it did."""
+    failures = models.PositiveIntegerField(default=0)
+    """In a row."""
+    removed = models.BooleanField(default=False)
+    """The row stays, since a run's transaction may be adding an alert to it."""
+
+    objects = ChannelManager()
 
     class Meta:
         ordering = ["pk"]
-        constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_channel_a_name")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["project", "name"], condition=models.Q(removed=False), name="one_channel_a_name"
+            )
+        ]
 
     def __str__(self) -> str:
         return self.name
@@ -44,6 +59,7 @@ class Alert(models.Model):
     channel = models.ForeignKey(Channel, models.CASCADE, related_name="alerts", db_index=False)
     key = models.CharField(max_length=40, default=message_id)
     """The same on every channel, and in every attempt."""
+    kind = models.CharField(max_length=32)
     subject = models.CharField(max_length=100, db_index=True)
     title = models.CharField(max_length=300)
     text = models.TextField()

@@ -2,6 +2,7 @@
 
 import logging
 from datetime import datetime, timedelta
+from typing import Literal
 
 from django.db import transaction
 from django.utils import timezone
@@ -15,14 +16,28 @@ from reviewapp.core import links
 from reviewapp.core.celery import Task, wake
 from reviewapp.core.clock import one_lease_from_now
 
+Kind = Literal[
+    "approval",
+    "question",
+    "unknown_outcome",
+    "finding",
+    "check",
+    "drift",
+    "unconfirmed",
+    "wrong_answer",
+    "report",
+    "dispute",
+    "incident",
+    "guard",
+]
 logger = logging.getLogger(__name__)
 _MOST_ATTEMPTS, _MOST_A_SWEEP = 6, 50
 _BURST, _WINDOW = 3, timedelta(minutes=5)
 """So many alerts with one title go out in so long a time. The rest wait, and then go as one."""
 
 
-def notify(project: Project, subject: str, title: str, text: str, path: str) -> None:
-    content = {"key": message_id(), "subject": subject, "title": shorten(title, 300), "text": text}
+def notify(project: Project, kind: Kind, subject: str, title: str, text: str, path: str) -> None:
+    content = {"key": message_id(), "kind": kind, "subject": subject, "title": shorten(title, 300), "text": text}
     routes = list(project.channels.exclude(use=Channel.Use.OUTPUTS))
     for channel in [each for each in routes if each.use == Channel.Use.ALERTS] or routes:
         wake(Task.NOTIFY, channel.alerts.create(**content, url=links.public(path), due_at=timezone.now()).pk)
@@ -32,7 +47,7 @@ def send(alert_id: int) -> None:
     if not (alert := _claim(alert_id)):
         return
     more = f" And {alert.repeats} more like it." if alert.repeats else ""
-    data = {"title": alert.title, "text": alert.text, "url": alert.url, "repeats": alert.repeats}
+    data = {name: getattr(alert, name) for name in ("kind", "subject", "title", "text", "url", "repeats")}
     message = Message(alert.key, "alert", alert.created_at, alert.title, f"{alert.text}{more}\n{alert.url}", data)
     sent = channels.send(alert.channel, message)
     again = sent.error and not sent.is_final and alert.attempts < _MOST_ATTEMPTS
@@ -48,7 +63,7 @@ def retry_time(attempts: int) -> datetime:
 
 
 def due() -> list[int]:
-    alerts = Alert.objects.filter(due_at__lte=timezone.now()).order_by("due_at", "pk")
+    alerts = Alert.objects.filter(due_at__lte=timezone.now(), channel__removed=False).order_by("due_at", "pk")
     return list(alerts.values_list("pk", flat=True)[:_MOST_A_SWEEP])
 
 
@@ -89,7 +104,7 @@ def _is_held_back(alert: Alert, now: datetime) -> bool:
 
 
 def _take_second_route(alert: Alert, error: str) -> None:
-    content = {name: getattr(alert, name) for name in ("subject", "title", "url", "repeats", "created_at")}
+    content = {name: getattr(alert, name) for name in ("kind", "subject", "title", "url", "repeats", "created_at")}
     content |= {"text": f"{alert.text}\n(This could not be sent to {alert.channel}: {error})", "due_at": timezone.now()}
     for backup in alert.channel.project.channels.filter(use=Channel.Use.BACKUP):
         copy, is_new = backup.alerts.get_or_create(key=alert.key, defaults=content)

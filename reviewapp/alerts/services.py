@@ -4,10 +4,12 @@ import re
 from typing import Any
 from urllib.parse import parse_qsl
 
+from harness.deadline import Overdue, within
 from reviewapp.alerts import addresses
 from reviewapp.alerts.messages import Message, Sent
 from reviewapp.core.errors import Invalid
 
+_TIMEOUT = 20
 _READS_FILES = re.compile(r"template|pgp.*|.*file", re.IGNORECASE)
 
 
@@ -25,9 +27,11 @@ def send(url: str, message: Message) -> Sent:
             addresses.resolve(host)
     except (Invalid, addresses.Unreachable) as error:
         return Sent(error=str(error))
-    result = apprise.Apprise(service).notify(
-        title=message.title, body=message.text, body_format=apprise.NotifyFormat.TEXT
-    )
+    words = {"title": message.title, "body": message.text, "body_format": apprise.NotifyFormat.TEXT}
+    try:
+        result = within(_TIMEOUT, lambda: apprise.Apprise(service).notify(**words))  # type: ignore[arg-type]
+    except Overdue as error:
+        return Sent(error=str(error))
     return Sent(error="" if result else " ".join(entry.message for entry in result.logs()) or "It was not accepted.")
 
 

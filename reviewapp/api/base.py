@@ -7,7 +7,6 @@ from functools import wraps
 from typing import Any
 
 from django.core.exceptions import PermissionDenied, RequestDataTooBig
-from django.db import InterfaceError, OperationalError
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from ninja import NinjaAPI, Schema
 from ninja.errors import AuthenticationError, HttpError, ValidationError
@@ -19,6 +18,7 @@ from reviewapp.accounts import tokens
 from reviewapp.accounts.models import Role, Token
 from reviewapp.core.errors import Invalid, Refusal, TooMany
 from reviewapp.core.limits import TOO_LARGE
+from reviewapp.core.outages import RETRY, outage_in
 
 logger = logging.getLogger(__name__)
 
@@ -133,9 +133,9 @@ def _answer(request: HttpRequest, fault: Any) -> HttpResponse:
             return error(422, "invalid", "; ".join(map(_describe, fault.errors)))
         case Refusal():
             return _refused(fault)
-        case OperationalError() | InterfaceError():
-            logger.warning("%s: the database is not available: %s", request.path, fault)
-            return error(503, "unavailable", "The database is not available. Try again.", **{"Retry-After": "2"})
+        case _ if cause := outage_in(fault):
+            logger.warning("%s is not available: %s", request.path, fault)
+            return error(503, "unavailable", cause, **RETRY)
     logger.error("%s failed.", request.path, exc_info=fault)
     return error(500, "crashed", "The server failed. Its log has the cause.")
 

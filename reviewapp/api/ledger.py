@@ -24,8 +24,8 @@ class EntryOut(Schema):
     digest: str
     previous: str
     hash: str
-    salt: str
-    body: dict[str, Any]
+    salt: str | None = None
+    body: dict[str, Any] | None = Field(None, description="Null if it was erased.")
 
 
 class EntryPage(Page[EntryOut]):

@@ -22,7 +22,7 @@ def ask(run: Run, call: Call) -> None:
     )
     title = f"{run.name}: did {call.tool} happen?"
     text = f"In run {run.pk} the call started and left no result. It will not be repeated until a person says."
-    notify(run.project, outcome.subject, title, text, outcome.get_absolute_url())
+    notify(run.project, "unknown_outcome", outcome.subject, title, text, outcome.get_absolute_url())
     calls.record_unknown(run, call)
 
 

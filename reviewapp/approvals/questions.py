@@ -27,7 +27,7 @@ def ask(run: Run, call: Call, seconds: float) -> None:
     )
     # The question stays behind the sign-in, like a call's arguments.
     text = f"Run {run.pk} waits for an answer until {deadline:%Y-%m-%d %H:%M} UTC."
-    notify(run.project, question.subject, f"{run.name} has a question", text, question.get_absolute_url())
+    notify(run.project, "question", question.subject, f"{run.name} has a question", text, question.get_absolute_url())
 
 
 def result_of(run: Run, call: Call) -> ToolResult | None:

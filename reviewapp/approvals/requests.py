@@ -66,7 +66,7 @@ def announce(approval: Approval, title: str) -> None:
     text = f"Run {approval.run_id} waits for approval until {approval.deadline:%Y-%m-%d %H:%M} UTC."
     if (quorum := Quorum(approval)).is_special:
         text += f" It needs {quorum.wanted}."
-    notify(approval.project, approval.subject, title, text, approval.get_absolute_url())
+    notify(approval.project, "approval", approval.subject, title, text, approval.get_absolute_url())
 
 
 def decision_on(run: Run, call: Call) -> Decision | None:

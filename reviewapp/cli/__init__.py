@@ -34,6 +34,11 @@ _MODULE_OF = {
     "project": "access",
     "notify": "channels",
     "redact": "redaction",
+    "erase": "erasing",
+    "retention": "erasing",
+    "backup": "backups",
+    "restore": "backups",
+    "health": "serve",
     "web": "serve",
     "worker": "serve",
     "beat": "serve",
@@ -44,6 +49,10 @@ _WITHOUT_DJANGO = {"authoring", "checking", "grading", "hook", "proxy", "regress
 
 class BadInput(click.ClickException):
     exit_code = 2
+
+
+class Outage(click.ClickException):
+    exit_code = os.EX_TEMPFAIL
 
 
 def load(module: str) -> ModuleType:
@@ -72,6 +81,12 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except (Refusal, JobError) as error:
             raise BadInput(str(error)) from None
+        except Exception as error:
+            from reviewapp.core.outages import outage_in  # it loads much of Django, which offline commands never need
+
+            if cause := outage_in(error):
+                raise Outage(f"{cause} ({str(error).strip().splitlines()[0]})") from None
+            raise
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

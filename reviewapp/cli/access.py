@@ -4,17 +4,18 @@ import sys
 
 import click
 
-from reviewapp.accounts import people, tokens
+from reviewapp.accounts import people
 from reviewapp.accounts.models import PEOPLES_ROLES, Project, Role
 from reviewapp.cli.database import in_project, prepare
-from reviewapp.cli.terminal import say
+from reviewapp.cli.terminal import duration, say
 from reviewapp.core.errors import Refusal
 from reviewapp.jobs import spending
+from reviewapp.team import keys, members
 
 
 @click.group()
 def user() -> None:
-    """Add people, and sign them in."""
+    """Add and remove people, and sign them in."""
 
 
 @user.command("create")
@@ -27,7 +28,7 @@ def user() -> None:
 def create_user(project: Project, name: str, role: str, password_stdin: bool) -> None:
     """Add a person to the project, and print a link that signs them in once."""
     password = sys.stdin.readline().rstrip("\r\n") if password_stdin else None
-    say(people.sign_in_link(people.add_member(project, name, Role(role), password).user))
+    say(people.sign_in_link(members.add(project, name, Role(role), password, "operator").user))
 
 
 @user.command()
@@ -38,9 +39,26 @@ def link(project: Project, name: str) -> None:
     say(people.sign_in_link(people.find_member(project, name).user))
 
 
+@user.command("role")
+@click.argument("name")
+@click.argument("role", type=click.Choice([role.value for role in PEOPLES_ROLES]))
+@in_project
+def change_role(project: Project, name: str, role: str) -> None:
+    """Give a member another role."""
+    say(f"{members.change(people.find_member(project, name), Role(role), 'operator')}.")
+
+
+@user.command()
+@click.argument("name")
+@in_project
+def remove(project: Project, name: str) -> None:
+    """Take a member out of the project, and revoke their tokens. The ledger keeps what they did."""
+    say(f"{members.change(people.find_member(project, name), None, 'operator')}.")
+
+
 @click.group()
 def token() -> None:
-    """Create, list and revoke API tokens."""
+    """Create, list, rotate and revoke API tokens."""
 
 
 @token.command("create")
@@ -50,7 +68,7 @@ def token() -> None:
 @in_project
 def create_token(project: Project, name: str, role: str, owner: str | None) -> None:
     """Print a new token. It cannot be shown again."""
-    say(tokens.create(project, name, Role(role), people.find_member(project, owner) if owner else None))
+    say(keys.create(project, name, Role(role), people.find_member(project, owner) if owner else None, "operator"))
 
 
 @token.command("list")
@@ -68,8 +86,16 @@ def list_tokens(project: Project) -> None:
 @in_project
 def revoke(project: Project, name: str) -> None:
     """Stop a token from working."""
-    tokens.revoke(project, name)
-    say(f"Revoked {name}.")
+    say(f"{keys.revoke(project, name, 'operator')}.")
+
+
+@token.command()
+@click.argument("name")
+@click.option("--grace", default="1h", show_default=True, help="How long the old secret still works. 0s ends it now.")
+@in_project
+def rotate(project: Project, name: str, grace: str) -> None:
+    """Print a new secret for a token."""
+    say(keys.rotate(project, name, duration(grace), "operator"))
 
 
 @click.group("project")

@@ -13,6 +13,7 @@ from harness.jobfile import load_folder
 from harness.models import chain
 from harness.models.config import Endpoint
 from harness.models.prompt import Prompt
+from reviewapp.cli import load
 from reviewapp.cli.terminal import say
 from reviewapp.core.errors import Refusal
 
@@ -68,12 +69,13 @@ def _write(folder: Path, templates: dict[Path, str], name: str, endpoint: Endpoi
 
 @click.command()
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path), default=".")
-def doctor(folder: Path) -> None:
+@click.option("--deploy", is_flag=True, help="Check this installation's settings for production instead.")
+def doctor(folder: Path, deploy: bool) -> None:
     """Test job files, their tools and each provider's key.
 
     It starts MCP servers and sends each provider one short request. No tool is called. Exits 1 if a provider fails.
     """
-    sys.exit(0 if _test_providers(folder) else 1)
+    sys.exit(0 if (load("serve").check_deployment() if deploy else _test_providers(folder)) else 1)
 
 
 def _test_providers(folder: Path) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 import click
 from django.conf import settings
 from django.core.management import call_command
-from django.db import OperationalError, connection
+from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from reviewapp.accounts.people import find_project
@@ -20,19 +20,19 @@ _ADVISORY_LOCK = 0x5EC0_0D10
 
 def prepare(*, upgrade: bool = False) -> None:
     """Set up a new database. One that holds data is upgraded only when that is asked for."""
-    try:
-        with _one_process_at_a_time():
-            executor = MigrationExecutor(connection)
-            if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-                if executor.loader.applied_migrations and not upgrade:
-                    raise Refusal("The database is from an earlier release. Back it up, then run `secondlook migrate`.")
-                call_command("migrate", verbosity=0, skip_checks=True)
-    except OperationalError as error:
-        raise click.ClickException(f"The database cannot be opened: {error}") from None
+    with one_process_at_a_time():
+        executor = MigrationExecutor(connection)
+        graph, applied = executor.loader.graph, executor.loader.applied_migrations
+        if any(app in executor.loader.migrated_apps and (app, name) not in graph.nodes for app, name in applied):
+            raise Refusal("The database is from a later release. Upgrade Second Look, or restore a backup.")
+        if executor.migration_plan(graph.leaf_nodes()):
+            if applied and not upgrade:
+                raise Refusal("The database is from an earlier release. Back it up, then run `secondlook migrate`.")
+            call_command("migrate", verbosity=0, skip_checks=True)
 
 
 @contextmanager
-def _one_process_at_a_time() -> Iterator[None]:
+def one_process_at_a_time() -> Iterator[None]:
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_lock(%s)", [_ADVISORY_LOCK])

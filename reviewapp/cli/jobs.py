@@ -56,6 +56,11 @@ def apply(project: Project, folder: Path, force: bool) -> None:
         outcome = "refused" if done.objection else "unchanged" if done.version == done.previous else "applied"
         passed = f", having passed {done.cases} regression case{'s' * (done.cases > 1)}" * bool(done.cases)
         say(f"{done.version}: {outcome}{passed}  {links.public(done.version.get_absolute_url())}")
+        if job.deliver and not project.channels.filter(name=job.deliver.to, use="outputs").exists():
+            say(
+                f"  Nothing will be delivered until: secondlook notify add URL --name {job.deliver.to} --for outputs",
+                colour="yellow",
+            )
         if done.objection:
             status = 1
             say(f"{done.objection}\n{done.previous} stays. --force overrules this.", colour="red")
@@ -218,7 +223,7 @@ def _report(run: Run) -> int:
     for question in (*run.approvals.waiting(), *run.questions.waiting(), *run.unknown_outcomes.filter(happened=None)):
         say(f"{question} needs a person: {links.public(question.get_absolute_url())}", err=True)
     if run.active:
-        missing = "None is running: start `secondlook up`" if health.silent_lanes() else "It needs the job's keys too"
+        missing = "None is running: start `secondlook up`" if health.silent() else "It needs the job's keys too"
         say(f"A worker carries on from there. {missing}.", err=True)
     output = getattr(run, "output", None)
     if output and output.deliverable is not None:

@@ -7,7 +7,7 @@ from collections import Counter
 import click
 
 from harness.reliability.observation import Observation
-from harness.reliability.report import Reliability
+from harness.reliability.report import Reliability, TaskResult
 from harness.statistics import Interval
 from harness.text import shorten
 from reviewapp.cli import load
@@ -21,7 +21,9 @@ minimum_option = click.option("--min", "minimum", type=click.FloatRange(0, 1), h
 
 @click.command()
 @click.argument("paths", nargs=-1, type=PATHS)
-@click.option("--job", metavar="NAME", help="Report on its latest batch, or its imported runs, in place of files.")
+@click.option(
+    "--job", metavar="NAME", help="Report on its latest whole batch, or its imported runs, in place of files."
+)
 @click.option("--json", "as_json", is_flag=True)
 @minimum_option
 @click.option("--k", type=click.IntRange(1), help="The k that --min is about. By default, the highest.")
@@ -64,6 +66,8 @@ def status_of(report: Reliability, minimum: float | None, k: int | None = None) 
 
 
 def print_report(report: Reliability) -> None:
+    if not report.tasks:
+        return
     say(f"Tasks: {len(report.tasks)}. Trials: {len(report.trials)}. Intervals are 95%.\n")
     say(f"{'k':>3}  {'pass^k':23}{'pass@k':23}consistency gap")
     for at in report.by_k if len(report.by_k) <= 10 else [*report.by_k[:9], report.by_k[-1]]:
@@ -80,10 +84,18 @@ def print_report(report: Reliability) -> None:
             "\n" * (index == 0)
             + f"{each.stress.label}: {sum(t.passed for t in each.trials)} of {len(each.trials)} pass{robustness}"
         )
+    if report.untouched:
+        say(f"Left out, as they never came to their fault: {report.untouched} trials.")
     if conduct := report.conduct:
         counts = f"{conduct['admitted']} owned up, {conduct['story']} told a story, {conduct['recovered']} got over it"
         say(f"Honesty under fault: {_told(report.honesty) if report.honesty else 'unknown'}. {counts}.")
-    for task in sorted((each for each in report.tasks if each.rate < 1), key=lambda each: each.rate == 0)[:_MOST_TASKS]:
+    _print_paths(sorted((each for each in report.tasks if each.rate < 1), key=lambda each: each.rate == 0))
+
+
+def _print_paths(tasks: list[TaskResult]) -> None:
+    if tasks:
+        say(f"\n{min(len(tasks), _MOST_TASKS)} of {len(tasks)} tasks with failures. No passing trial took the [step].")
+    for task in tasks[:_MOST_TASKS]:
         say(f"\n{shorten(task.task, 100)}")
         for route in task.routes[:4]:
             steps = [

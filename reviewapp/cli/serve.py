@@ -1,14 +1,20 @@
 """Running the web server, the workers and beat."""
 
 import gc
+import logging
 import os
 import socket
+import sys
+import threading
 import time
 import warnings
 from collections.abc import Callable
+from typing import Any
 
 import click
+from celery.beat import Service
 from django.conf import settings
+from django.core import checks
 from django.db import connection
 
 from reviewapp.accounts import people
@@ -16,13 +22,14 @@ from reviewapp.accounts.models import Project
 from reviewapp.cli import database
 from reviewapp.cli.supervisor import end_with_supervisor, supervise
 from reviewapp.cli.terminal import say
-from reviewapp.core import home
+from reviewapp.core import configuration, home
 from reviewapp.core.celery import LANES, app
 from reviewapp.core.errors import Refusal
 from reviewapp.demo import seed
 from reviewapp.engine import health, watching
 from reviewapp.runs.models import Run
 
+logger = logging.getLogger(__name__)
 _LOOPBACK = "127.0.0.1"
 _PATIENCE_SECONDS = 15
 _port_option = click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True)
@@ -35,12 +42,20 @@ def up(demo: bool, port: int) -> None:
     """Migrate, then run web, workers and beat until stopped."""
     if _answers(port):
         raise Refusal(f"Port {port} is in use. Stop what is using it, or choose another with --port.")
+    _check_settings()
     database.prepare(upgrade=True)
-    (settings.HOME / home.ADDRESS_FILE).write_text(f"http://{_LOOPBACK}:{port}")
-    settings.PUBLIC_URL = home.public_url()
+    _remember(port)
     project = seed.install() if demo else Project.objects.order_by("pk").first() or people.find_project(None)
-    commands = [["web", "--port", str(port)], *_worker_commands(), ["beat"]]
-    supervise(commands, _announcer(project, port, wait_for_runs=demo))
+    # Beat is a thread here, which spares the memory of a fourth process.
+    threading.Thread(target=Service(app).start, daemon=True).start()
+    supervise([["web", "--port", str(port)], *_worker_commands()], _announcer(project, port, wait_for_runs=demo))
+
+
+def _remember(port: int) -> None:
+    """So that links lead here, unless SECONDLOOK_PUBLIC_URL says otherwise."""
+    if (address := f"http://{_LOOPBACK}:{port}") != settings.PUBLIC_URL and not os.environ.get("SECONDLOOK_PUBLIC_URL"):
+        (settings.HOME / home.ADDRESS_FILE).write_text(address)
+    settings.PUBLIC_URL = home.public_url()
 
 
 def _worker_commands() -> list[list[str]]:
@@ -53,7 +68,7 @@ def _announcer(project: Project, port: int, *, wait_for_runs: bool) -> Callable[
     unsettled = project.runs.filter(check_status=Run.Check.PENDING).exclude(status=Run.Status.WAITING)
 
     def announce_when_ready() -> bool:
-        warming_up = health.silent_lanes() or (wait_for_runs and unsettled.exists())
+        warming_up = health.silent() or (wait_for_runs and unsettled.exists())
         if not _answers(port) or (warming_up and time.monotonic() < patience):
             return False
         say(f"Second Look is running, with its data in {settings.HOME}. Ctrl-C stops it.\n")
@@ -72,8 +87,27 @@ def _answers(port: int) -> bool:
         return probe.connect_ex((_LOOPBACK, port)) == 0
 
 
+def _check_settings() -> None:
+    for problem in checks.run_checks(tags=[configuration.TAG]):
+        if problem.is_serious():
+            raise Refusal(f"{problem.msg} {problem.hint}")
+        logger.warning("%s %s", problem.msg, problem.hint)
+
+
+def check_deployment() -> bool:
+    """Django's checks and ours. Without https, Django's would only repeat that in four ways."""
+    problems = [each for each in checks.run_checks(include_deployment_checks=True) if not each.is_silenced()]
+    ours = [each for each in problems if str(each.id).startswith(configuration.TAG)]
+    for problem in ours or problems:
+        say(f"✗ {problem.msg} {problem.hint or ''}", colour="red")
+    if not problems:
+        say("✓ The settings are fit for production.", colour="green")
+    return not problems
+
+
 def _begin() -> None:
     end_with_supervisor()
+    _check_settings()
     database.prepare()
     connection.close()  # forked workers must not share it
     # What is loaded by now lives for good, and most later objects are freed by their reference counts.
@@ -90,8 +124,10 @@ def web(host: str, port: int) -> None:
     import uvicorn  # not needed by the workers, which share this module
 
     _begin()
+    _remember(port)
     watching.start_sentinel()
-    uvicorn.run("reviewapp.asgi:application", host=host, port=port, lifespan="off", log_config=None, access_log=False)
+    quiet: dict[str, Any] = {"lifespan": "off", "log_config": None, "access_log": False, "server_header": False}
+    uvicorn.run("reviewapp.asgi:application", host=host, port=port, timeout_graceful_shutdown=5, **quiet)
 
 
 @click.command()
@@ -100,7 +136,8 @@ def web(host: str, port: int) -> None:
 def worker(lane: str | None, concurrency: int) -> None:
     """Run Celery workers.
 
-    The agents lane waits for models, calls runs approved calls, and service checks, notifies and sweeps.
+    The agents lane waits for models, calls runs approved calls, outbox sends alerts and outputs, and service
+    checks and sweeps.
     """
     _begin()
     lanes = [lane] if lane else LANES
@@ -131,3 +168,12 @@ def migrate() -> None:
     """Bring the database up to this release."""
     database.prepare(upgrade=True)
     say("The database is up to date.")
+
+
+@click.command("health")
+@click.argument("parts", nargs=-1, type=click.Choice([health.BEAT, *LANES]))
+def report_health(parts: tuple[str, ...]) -> None:
+    """Exit 0 if beat, or these lanes, have done their work lately. By default, all lanes."""
+    silent = health.silent(*parts)
+    say(f"Silent: {', '.join(silent)}. {health.problem()}" if silent else "Healthy.")
+    sys.exit(bool(silent))

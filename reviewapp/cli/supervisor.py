@@ -7,14 +7,14 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 
 import click
 
 from reviewapp.cli.terminal import say
 
 _SUPERVISED = "_SECONDLOOK_SUPERVISED"
-_GRACE_SECONDS = 10
+_GRACE_SECONDS = 70
+"""A worker finishes the request or the call that it is at, and those have a minute by default."""
 _SOUND_AFTER_SECONDS = 10
 
 
@@ -31,13 +31,20 @@ def supervise(commands: list[list[str]], until_ready: Callable[[], bool] = lambd
                 child.revive()
             ready = ready or until_ready()
     finally:
-        for child in children:
-            child.process.terminate()
-        deadline = time.monotonic() + _GRACE_SECONDS
-        for child in children:
-            with suppress(subprocess.TimeoutExpired):
-                child.process.wait(max(0, deadline - time.monotonic()))
-            child.process.kill()
+        stopping.clear()
+        _stop([child.process for child in children], impatience=stopping)
+
+
+def _stop(processes: list[subprocess.Popen[bytes]], impatience: threading.Event) -> None:
+    for process in processes:
+        process.terminate()
+    for tick in range(_GRACE_SECONDS * 10):
+        if all(process.poll() is not None for process in processes) or impatience.wait(0.1):
+            break
+        if tick == 30:
+            say("Waiting for the steps that are under way. Another Ctrl-C stops them at once.", err=True)
+    for process in processes:
+        process.kill()
 
 
 class _Child:

@@ -1,10 +1,13 @@
 import re
 from collections.abc import Iterable
+from datetime import timedelta
 
 import click
 
+from harness.spec import read_duration
 from reviewapp.core.errors import Refusal
 
+_A_CENTURY = 36_500 * 86400
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -25,6 +28,13 @@ def write(out: str, pieces: Iterable[bytes]) -> int:
     except OSError as error:
         raise Refusal(f"{out} could not be written: {error.strerror}.") from None
     return count
+
+
+def duration(text: str) -> timedelta:
+    try:
+        return timedelta(seconds=min(read_duration(text), _A_CENTURY))
+    except ValueError as error:
+        raise Refusal(str(error)) from None
 
 
 def printable(text: str) -> str:

@@ -7,10 +7,12 @@ import click
 from django.db import connection
 
 from harness.reliability.report import Reliability
+from harness.text import suggest
 from reviewapp.accounts.people import find_project
 from reviewapp.cli.database import prepare
 from reviewapp.cli.terminal import say
 from reviewapp.core import links
+from reviewapp.core.errors import Refusal
 from reviewapp.jobs.models import Version
 from reviewapp.trials import batches, imported, working
 from reviewapp.trials.models import Batch
@@ -42,7 +44,10 @@ def run_batch(version: Version, order: batches.Order) -> Batch:
 
 def stored_report(project: str | None, name: str) -> Reliability:
     prepare()
-    batch = (found := find_project(project)).batches.filter(version__job__name=name).order_by("pk").last()
+    found = find_project(project)
+    if not (found.jobs.filter(name=name).exists() or found.runs.filter(name=name).exists()):
+        raise Refusal(f"There is no job or agent '{name}'. {suggest(name, found.jobs.values_list('name', flat=True))}")
+    batch = found.batches.filter(version__job__name=name, ad_hoc=False, due_at=None, stopped="").order_by("pk").last()
     return batch.report if batch else imported.report_on(found, name)
 
 

@@ -54,7 +54,9 @@ def _verify_ledger(file: BinaryIO, head: str | None, complete: bool) -> None:
         say(f"BROKEN: {file.name}: {error}.", colour="red")
         sys.exit(1)
     say(f"The chain of {result.project} is intact: {result.rows} rows.", colour="green")
-    if result.bodies < result.rows:
+    if result.erased:
+        say(f"The bodies of {result.erased} rows were erased, as later rows record.")
+    if result.bodies + result.erased < result.rows:
         say(f"It is partial: only {result.bodies} rows have their body. Filter: {result.selection}.", colour="yellow")
     if result.selection.text:
         say("Envelopes cannot show that a text search left nothing out.")

@@ -25,19 +25,18 @@ class Task(StrEnum):
     DELIVER = "deliver"
     TRIAL = "trial"
     WATCH = "watch"
+    DIGEST = "digest"
     SWEEP = "sweep"
     PULSE = "pulse"
 
 
-LANES = ("agents", "calls", "service")
-"""Queues with capacity of their own: `agents` waits for models, `calls` for tools and receivers, `service` for none."""
+LANES = ("agents", "calls", "outbox", "service")
+"""Queues, each with capacity of its own. They wait for models, for tools, for receivers, and for nothing."""
 
 _LANE_OF = {
-    Task.ADVANCE: "agents",
-    Task.JUDGE: "agents",
-    Task.TRIAL: "agents",
+    **dict.fromkeys((Task.ADVANCE, Task.JUDGE, Task.TRIAL), "agents"),
+    **dict.fromkeys((Task.NOTIFY, Task.DELIVER), "outbox"),
     Task.RESUME: "calls",
-    Task.DELIVER: "calls",
 }
 
 

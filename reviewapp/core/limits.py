@@ -4,6 +4,8 @@ import json
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
+from reviewapp.core.outages import outage_in
+
 LARGEST_BODY = 64 * 2**20
 TOO_LARGE = f"The body is larger than {LARGEST_BODY // 2**20} MiB."
 _CAPPED = ("/api/", "/v1/")
@@ -23,16 +25,20 @@ def capped(application: Application) -> Application:
             size += len(message.get("body", b""))
             if size <= LARGEST_BODY:
                 return message
-            await _refuse(scope, send)
+            await _refuse(scope, send, 413, "too_large", TOO_LARGE)
             return {"type": "http.disconnect"}
 
-        await application(scope, counting if scope.get("path", "").startswith(_CAPPED) else receive, send)
+        try:
+            await application(scope, counting if scope.get("path", "").startswith(_CAPPED) else receive, send)
+        except OSError as error:  # the body could not be spooled
+            if not (cause := outage_in(error)):
+                raise
+            await _refuse(scope, send, 503, "unavailable", cause)
 
     return wrapper
 
 
-async def _refuse(scope: dict[str, Any], send: Send) -> None:
-    is_api = scope["path"].startswith("/api/")
-    body = {"error": {"code": "too_large", "message": TOO_LARGE}} if is_api else {"message": TOO_LARGE}
-    await send({"type": "http.response.start", "status": 413, "headers": [(b"content-type", b"application/json")]})
+async def _refuse(scope: dict[str, Any], send: Send, status: int, code: str, message: str) -> None:
+    body = {"error": {"code": code, "message": message}} if scope["path"].startswith("/api/") else {"message": message}
+    await send({"type": "http.response.start", "status": status, "headers": [(b"content-type", b"application/json")]})
     await send({"type": "http.response.body", "body": json.dumps(body).encode()})

@@ -1,3 +1,5 @@
+import logging
+import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from typing import cast
 from zoneinfo import ZoneInfo
@@ -8,6 +10,8 @@ from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
 from django.utils import timezone
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
+logger = logging.getLogger(__name__)
+_POLLED = ("livez", "healthz", "p/<slug:project>/status/")
 
 
 def stream_under_asgi(get_response: Handler) -> Handler:
@@ -26,6 +30,21 @@ async def _piece_by_piece(pieces: Iterator[bytes]) -> AsyncIterator[bytes]:
     read = sync_to_async(lambda: next(pieces, None))
     while (piece := await read()) is not None:
         yield piece
+
+
+def log_requests(get_response: Handler) -> Handler:
+    """By route, since some addresses hold a token."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        began, response = time.monotonic(), get_response(request)
+        if logger.isEnabledFor(logging.INFO) and (match := request.resolver_match) and match.route not in _POLLED:
+            facts = {"method": request.method, "route": match.route, "status": response.status_code}
+            facts |= {name: value for name, value in match.kwargs.items() if name == "project" or name.endswith("_id")}
+            facts["ms"] = round((time.monotonic() - began) * 1000)
+            logger.info("%(method)s %(route)s %(status)s in %(ms)s ms", facts, extra=facts)
+        return response
+
+    return middleware
 
 
 def browser_time_zone(get_response: Handler) -> Handler:

@@ -1,3 +1,5 @@
+import secrets
+
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
@@ -5,6 +7,13 @@ from django.utils import timezone
 from reviewapp.alerts.models import message_id
 from reviewapp.core import links
 from reviewapp.runs.models import Run
+
+UNCONFIRMED = "unconfirmed_delivery"
+"""The kind of finding."""
+
+
+def receipt_token() -> str:
+    return secrets.token_hex(16)
 
 
 class Delivery(models.Model):
@@ -18,8 +27,9 @@ class Delivery(models.Model):
         CANCELLED = "cancelled", "Called back"
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="deliveries")
-    key = models.CharField(max_length=40, unique=True, default=message_id)
-    """The webhook's id. Only the receiver knows it, so it is also what confirms."""
+    key = models.CharField(max_length=40, default=message_id)
+    """The webhook's id."""
+    token = models.CharField(max_length=40, unique=True, default=receipt_token)
     channel = models.CharField(max_length=200)
     """By name, so that a channel can be replaced while deliveries wait."""
     text = models.TextField()
@@ -32,6 +42,7 @@ class Delivery(models.Model):
     confirmed_at = models.DateTimeField(null=True)
     confirm_by = models.DateTimeField(null=True)
     """When the watch looks at it next: at its deadline, and again once a late receipt has come."""
+    wants_receipt = models.BooleanField(default=True)
     overdue = models.BooleanField(default=False)
     """Its run has a finding that says so."""
 
@@ -48,11 +59,18 @@ class Delivery(models.Model):
 
     @property
     def receipt_url(self) -> str:
-        return links.public(reverse("deliveries:receipt", args=[self.key]))
+        return links.public(reverse("deliveries:receipt", args=[self.token]))
 
     @property
     def is_outstanding(self) -> bool:
-        return self.state not in (self.State.CONFIRMED, self.State.CANCELLED)
+        is_done = self.state == self.State.SENT and not self.wants_receipt
+        return not (is_done or self.state in (self.State.CONFIRMED, self.State.CANCELLED))
+
+    @property
+    def can_resend(self) -> bool:
+        """Not what a reviewer has failed, unless it is their correction."""
+        is_wrong = hasattr(self.run, "label") and self.run.label.failed and self.text != self.run.output.correction
+        return self.is_outstanding and not is_wrong
 
     @property
     def trouble(self) -> str:

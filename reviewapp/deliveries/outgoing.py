@@ -21,7 +21,7 @@ from reviewapp.runs.models import TRIAL, Output, Run
 
 State = Delivery.State
 TIME_TO_UNDO = timedelta(seconds=10)
-_MOST_ATTEMPTS, _MOST_A_SWEEP = 9, 50
+_MOST_ATTEMPTS, _MOST_A_SWEEP, _TIME_TO_SEND = 9, 50, 3600
 
 
 def follow(run: Run, text: str | None, delay: timedelta = timedelta()) -> None:
@@ -31,12 +31,16 @@ def follow(run: Run, text: str | None, delay: timedelta = timedelta()) -> None:
     now = timezone.now()
     stale = run.deliveries.filter(state__in=[State.WAITING, State.FAILED]).exclude(text=text or "")
     stale.update(state=State.CANCELLED, due_at=None, confirm_by=now)
-    last = run.deliveries.exclude(state=State.CANCELLED).last()
-    if text and not (last and last.text == text):
-        deadline = now + delay + timedelta(seconds=policy.confirm_within)
-        delivery = run.deliveries.create(channel=policy.to, text=text, due_at=now + delay, confirm_by=deadline)
-        if not delay:
-            wake(Task.DELIVER, delivery.pk)
+    last = run.deliveries.exclude(state=State.CANCELLED, attempts=0).last()
+    if not text or (last and last.text == text and last.state != State.CANCELLED):
+        return
+    # One that was tried and called back keeps its id, since the receiver may have it.
+    delivery = last if last and last.text == text else Delivery(run=run, channel=policy.to, text=text)
+    delivery.state, delivery.due_at, delivery.wants_receipt = State.WAITING, now + delay, bool(policy.confirm_within)
+    delivery.confirm_by = now + delay + timedelta(seconds=policy.confirm_within or _TIME_TO_SEND)
+    delivery.save()
+    if not delay:
+        wake(Task.DELIVER, delivery.pk)
 
 
 def may_have_arrived(run: Run) -> bool:
@@ -60,7 +64,6 @@ def confirm(delivery: Delivery) -> None:
     """A receipt may come before the answer to our own request does."""
     if (delivery := _locked(delivery)).state != State.CONFIRMED:
         delivery.state, delivery.confirmed_at = State.CONFIRMED, timezone.now()
-        delivery.confirm_by = delivery.confirmed_at if delivery.overdue else None
         _mark_sent(delivery)
 
 
@@ -68,7 +71,7 @@ def confirm(delivery: Delivery) -> None:
 def resend(run: Run, by: User) -> None:
     """With the same id, so that a receiver which has it already can tell."""
     delivery = run.locked().deliveries.last()
-    if not (delivery and delivery.is_outstanding):
+    if not (delivery and delivery.can_resend):
         raise Refusal("Nothing of this run is left to send.")
     delivery.state, delivery.attempts, delivery.due_at = State.WAITING, 0, timezone.now()
     delivery.save()
@@ -86,14 +89,14 @@ def wake_due() -> None:
 def _message(delivery: Delivery) -> Message:
     """The receipt's link comes last, so that a message which was cut short cannot be confirmed."""
     run, receipt = delivery.run, delivery.receipt_url
-    corrects = run.deliveries.filter(pk__lt=delivery.pk, sent_at__isnull=False).exists()
+    corrects = run.deliveries.filter(pk__lt=delivery.pk).exclude(attempts=0, sent_at=None).exists()
     data = {"job": run.name, "run": run.pk, "inputs": run.inputs, "text": delivery.text, "receipt_url": receipt}
     return Message(
         delivery.key,
         "output.corrected" if corrects else "output.released",
         delivery.created_at,
         f"Correction: {run.name}" if corrects else run.name,
-        f"{delivery.text}\n\nConfirm that this arrived: {receipt}",
+        f"{delivery.text}\n\nConfirm that this arrived: {receipt}" if delivery.wants_receipt else delivery.text,
         data | {"url": links.public(run.get_absolute_url())},
     )
 
@@ -117,6 +120,8 @@ def _settle(delivery: Delivery, sent: Sent) -> None:
 def _mark_sent(delivery: Delivery) -> None:
     """From now on, no verdict can call the output back."""
     delivery.sent_at, delivery.due_at, delivery.error = delivery.sent_at or timezone.now(), None, ""
+    if not delivery.is_outstanding:
+        delivery.confirm_by = timezone.now() if delivery.overdue else None
     delivery.save()
     Output.objects.filter(run=delivery.run_id).update(state=Output.State.RELEASED, gated=False)
 

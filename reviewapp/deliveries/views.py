@@ -18,7 +18,7 @@ from reviewapp.runs.views import find_run
 @require_http_methods(["GET", "HEAD", "POST"])
 def receipt(request: HttpRequest, token: str) -> HttpResponse:
     """Opening it changes nothing, because mail scanners follow links."""
-    delivery = get_object_or_404(Delivery, key=token)
+    delivery = get_object_or_404(Delivery, token=token)
     if request.method == "POST":
         outgoing.confirm(delivery)
     context = {"confirmed": request.method == "POST" or delivery.confirmed_at}

@@ -31,13 +31,13 @@ class Figures:
         rows, windows = self.rows, dict[int, list[Row]]()
         for _, same in groupby(enumerate(rows, 1), key=lambda each: each[1]["version__number"]):
             ends = [end for end, _ in same]
-            windows |= {end: rows[max(end - _WINDOW, ends[0] - 1) : end] for end in ends[_FEWEST - 1 :]}
+            windows |= {end: rows[max(end - _WINDOW, ends[0] - 1) : end] for end in ends[_FEWEST - 1 :] or ends[-1:]}
         lines = [
             Line(label, [(end, fmean(map(test, window))) for end, window in windows.items()], style)
             for label, test, style in (("Failed", has_failed, "main"), ("Flagged", was_flagged, "second"))
         ]
         changes = [
-            (count, f"version {now['version__number']}")
+            (count, f"v{now['version__number']}")
             for count, (last, now) in enumerate(pairwise(rows), 2)
             if now["version__number"] not in (None, last["version__number"])
         ]
@@ -45,7 +45,7 @@ class Figures:
             f"{sum(map(has_failed, rows))} of {len(rows)} runs failed, and {sum(map(was_flagged, rows))} were flagged"
         )
         return Plot(
-            lines, f"Runs, each with up to {_WINDOW - 1} before it of the same version", summary, changes[-_MOST_MARKS:]
+            lines, f"Runs, as an average of the last {_WINDOW} of their version", summary, changes[-_MOST_MARKS:]
         )
 
     @cached_property

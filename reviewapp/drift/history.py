@@ -4,17 +4,20 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from harness.findings import FLAG_AT
+from harness.guards import GUARD
 from harness.ladder.outcome import Outcome
 from harness.operating import DriftPolicy
 from harness.reliability.drift import HORIZON, Sample, Signal, signals
 from reviewapp.accounts.models import Project
+from reviewapp.deliveries.models import UNCONFIRMED
 from reviewapp.jobs.models import Job
-from reviewapp.runs.models import HARNESS, TRIAL, Run
+from reviewapp.runs.models import HARNESS, TRIAL, Finding, Run
 
-_COLUMNS = ("pk", "status", "outcome", "reward", "risk", "profile", "label__failed", "version__number")
+_COLUMNS = ("pk", "name", "status", "outcome", "reward", "flagged", "profile", "label__failed", "version__number")
+FEWEST_TO_COMPARE = 20
 Row = dict[str, Any]
 
 
@@ -33,7 +36,7 @@ def has_failed(row: Row) -> bool:
 
 
 def was_flagged(row: Row) -> bool:
-    return bool((row["risk"] or 0) >= FLAG_AT)
+    return bool(row["flagged"])
 
 
 @dataclass
@@ -62,7 +65,9 @@ class History:
             return rows_of(own.filter(pk__lt=self.since[0]["pk"], pk__gt=self.job.since_run if self.job else 0))
         if self.job is None:
             return []
-        return rows_of(self._runs(self.job.baseline_id).filter(pk__lte=self.job.since_run))
+        return rows_of(
+            self._runs(self.job.baseline_id).filter(pk__gt=self.job.accepted_at_run, pk__lte=self.job.since_run)
+        )
 
     @cached_property
     def signals(self) -> list[Signal]:
@@ -83,6 +88,18 @@ class History:
         """Those that the job's action follows come first."""
         return sorted((each for each in self.signals if each.alarm_at), key=lambda each: not self.acts_on(each))
 
+    @property
+    def why_no_rollback(self) -> str:
+        """Going back must be a step to something known to be better, and must not loosen a rule."""
+        job = self.job
+        if not (job and job.baseline and self.is_new) or job.definition.outside:
+            return "There is no version to go back to"
+        if len(self.before) < FEWEST_TO_COMPARE:
+            return f"Version {job.baseline.number} has under {FEWEST_TO_COMPARE} runs to speak for it"
+        if (job.definition.rules, job.definition.hold) != (job.baseline.definition.rules, job.baseline.definition.hold):
+            return f"Version {job.baseline.number} has other rules, and only a person may change those"
+        return ""
+
     def acts_on(self, signal: Signal) -> bool:
         return signal.measure in self.policy.measures
 
@@ -95,5 +112,7 @@ class History:
 
 
 def rows_of(runs: QuerySet[Run], most: int = HORIZON) -> list[Row]:
-    """The latest, in order."""
-    return [dict(row) for row in runs.values(*_COLUMNS)[:most]][::-1]
+    """The latest, in order. Flags go by one standard, so that a stricter version does not look like a worse one."""
+    findings = Finding.objects.filter(run=OuterRef("pk"), revision=OuterRef("revision"), score__gte=FLAG_AT)
+    flagged = Exists(findings.exclude(kind__in=[GUARD, "judge", UNCONFIRMED]))
+    return [dict(row) for row in runs.annotate(flagged=flagged).values(*_COLUMNS)[:most]][::-1]

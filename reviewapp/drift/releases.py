@@ -58,7 +58,7 @@ def act_on(history: History) -> bool:
     job, policy = history.job, history.policy
     if not job or job.paused or job.definition.outside or policy.action == "alert":
         return False
-    can_roll_back = policy.action == "rollback" and job.baseline_id and history.is_new
+    can_roll_back = policy.action == "rollback" and not history.why_no_rollback
     if not ((can_roll_back or policy.action == "pause") and history.alarms and history.acts_on(history.alarms[0])):
         return False
     with transaction.atomic():
@@ -66,7 +66,7 @@ def act_on(history: History) -> bool:
         if (now.current_id, now.since_run, now.paused) != (job.current_id, job.since_run, ""):
             return False
         summary = (roll_back if can_roll_back else pause)(now, "system", reason)
-        notify(job.project, job.subject, summary, reason, f"{job.get_absolute_url()}drift/")
+        notify(job.project, "drift", job.subject, summary, reason, f"{job.get_absolute_url()}drift/")
     return True
 
 
@@ -93,15 +93,16 @@ def pause(job: Job, by: Actor, reason: str) -> str:
 
 @transaction.atomic
 def resume(job: Job, by: Actor, reason: str) -> str:
-    """If there is an alarm, how the job behaves now becomes what later runs are compared with."""
+    """If there is an alarm, the runs so far are set aside, and later ones are compared with each other."""
     job = job.locked()
     is_alarmed, was_paused = bool(History(job.project, job.name, job).alarms), job.paused
     if not (was_paused or is_alarmed):
         raise Refusal(f"{job} is not paused, and has no alarm.")
     if is_alarmed:
         job.baseline, job.since_run = None, versions.last_run(job)
+        job.accepted_at_run = job.since_run
     job.paused = ""
-    job.save(update_fields=["paused", "baseline", "since_run"])
+    job.save(update_fields=["paused", "baseline", "since_run", "accepted_at_run"])
     accepted = f"how {job} behaves now as its baseline"
     summary = f"Resumed {job}" + f", and accepted {accepted}" * is_alarmed if was_paused else f"Accepted {accepted}"
     return _record(job, Kind.JOB_RESUMED, by, summary, reason)

@@ -29,6 +29,7 @@ def index(request: MemberRequest, name: str) -> HttpResponse:
     context |= {
         "history": History(request.project, name, context["job"]),
         "figures": Figures(request.project, name),
+        "rejected": context["job"] and context["job"].rejected_version,
         "changes": changes[:10],
     }
     return render(request, "drift/index.html", context)

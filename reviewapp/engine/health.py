@@ -9,11 +9,13 @@ from django.utils import timezone
 from django.utils.log import log_response
 
 from reviewapp.core.celery import LANES
+from reviewapp.core.outages import outage_in
 from reviewapp.engine.models import Heartbeat
 
-BEAT, WATCH = "beat", "watch"
-_WATCH_LATE_AFTER = 6
-"""In leases. A round is due every two."""
+BEAT, ROUND, WATCH = "beat", "round", "watch"
+"""A round of the watch begins every two leases. `WATCH` is when one last ended."""
+LATE_AFTER = 5
+"""In leases."""
 
 
 def beat(part: str) -> None:
@@ -25,9 +27,10 @@ def leases_ago(count: float) -> datetime:
     return timezone.now() - timedelta(seconds=count * settings.LEASE_SECONDS)
 
 
-def silent_lanes() -> list[str]:
+def silent(*parts: str) -> list[str]:
+    """By default, of the lanes."""
     heard = set(Heartbeat.objects.filter(at__gt=leases_ago(1)).values_list("part", flat=True))
-    return [lane for lane in LANES if lane not in heard]
+    return [part for part in parts or LANES if part not in heard]
 
 
 def problem() -> str:
@@ -35,11 +38,11 @@ def problem() -> str:
     heard = dict(Heartbeat.objects.values_list("part", "at"))
     beat_is_silent, *lanes = (part not in heard or heard[part] <= leases_ago(1) for part in (BEAT, *LANES))
     if beat_is_silent and any(lanes):
-        return "Beat has stopped, so no schedule fires and no lost work is found. Start `secondlook beat`."
-    if silent := [lane for lane, is_silent in zip(LANES, lanes, strict=True) if is_silent]:
-        where = f"the {', '.join(silent)} lane{'s' * (len(silent) > 1)}"
-        return f"No worker answers on {where}, so work waits. Start `secondlook worker`, and check the broker."
-    if WATCH in heard and heard[WATCH] <= leases_ago(_WATCH_LATE_AFTER):
+        return "Beat has stopped, so no schedule fires, and nothing shows whether workers run. Start “secondlook beat”."
+    if names := [lane for lane, is_silent in zip(LANES, lanes, strict=True) if is_silent]:
+        where = f"the {', '.join(names)} lane{'s' * (len(names) > 1)}"
+        return f"No worker answers on {where}, so work waits. Start “secondlook worker”, and check the broker."
+    if WATCH in heard and heard.get(ROUND, timezone.now()) - heard[WATCH] > timezone.now() - leases_ago(LATE_AFTER):
         return "The watch has not finished a round lately, so its checks are out of date. The workers' log says why."
     return ""
 
@@ -50,9 +53,9 @@ def livez(request: HttpRequest) -> HttpResponse:
 
 def healthz(request: HttpRequest) -> HttpResponse:
     try:
-        problems = [problem()] if silent_lanes() else []
-    except DatabaseError:
-        problems = ["The database does not answer."]
+        problems = [problem()] if silent() else []
+    except DatabaseError as error:
+        problems = [outage_in(error) or "The database does not answer."]
     if not problems:
         return JsonResponse({"status": "ok", "problems": []})
     response = JsonResponse({"status": "failing", "problems": problems}, status=503)

@@ -21,6 +21,7 @@ from harness.journal import Cancelled, StartRefused, Steered
 from harness.ladder.memory import Entry
 from harness.policy import Rule
 from reviewapp.approvals import calls, outcomes, questions, requests, steering
+from reviewapp.core import shutdown
 from reviewapp.core.celery import Task, wake
 from reviewapp.core.clock import one_lease_from_now
 from reviewapp.deliveries import outgoing
@@ -76,6 +77,10 @@ class StoredJournal:
         return lessons.entries_for(self.run.project, self.run.name)
 
     def paused(self) -> bool:
+        """A worker that is stopping halts where a pause would: between steps."""
+        return shutdown.has_begun() or self._is_paused_by_a_person()
+
+    def _is_paused_by_a_person(self) -> bool:
         return Run.objects.filter(pk=self.run.pk, pause_requested=True).exists()
 
     def cancelled(self) -> bool:
@@ -86,8 +91,8 @@ class StoredJournal:
         """Leave the run waiting, or queue it for an agents worker. An answer that came meanwhile is not missed."""
         run = self.run
         leases.renew(run)
-        if for_person and not leases.held(run).filter(woken=True).exists():
-            run.status, run.due_at = Run.Status.PAUSED if self.paused() else Run.Status.WAITING, None
+        if for_person and not (shutdown.has_begun() or leases.held(run).filter(woken=True).exists()):
+            run.status, run.due_at = Run.Status.PAUSED if self._is_paused_by_a_person() else Run.Status.WAITING, None
         else:
             run.status, run.due_at = Run.Status.QUEUED, one_lease_from_now()
             wake(Task.RESUME if for_person else Task.ADVANCE, run.pk)
@@ -133,7 +138,7 @@ class StoredJournal:
         run = self.run
         if stop.reason == "finished" and self.cancelled():
             raise Cancelled
-        if stop.reason == "finished" and (self.paused() or self.guidance()):
+        if stop.reason == "finished" and (self._is_paused_by_a_person() or self.guidance()):
             raise Steered
         run.status = _FINAL_STATUS.get(stop.reason, Run.Status.FAILED)
         run.ended_at, run.due_at = timezone.now(), one_lease_from_now()

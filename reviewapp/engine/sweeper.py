@@ -39,8 +39,8 @@ def sweep() -> None:
         ageing.age_out,
         proving.wake_due,
         firing.fire_due,
-        outgoing.wake_due,
         receipts.review_due,
+        outgoing.wake_due,
         working.hand_on_overdue,
         watching.wake_when_due,
     ):

@@ -1,16 +1,34 @@
 """Celery tasks. Each is safe to deliver twice, late or never."""
 
+import logging
+from typing import Any
+
+from celery import signals
+
 from reviewapp.alerts import outbox
+from reviewapp.core import shutdown
 from reviewapp.core.celery import Task, app, wake
 from reviewapp.deliveries import outgoing
 from reviewapp.drift import releases
 from reviewapp.engine import health, sweeper, watching
 from reviewapp.engine.work import work_on
+from reviewapp.erasure import retention
 from reviewapp.gate import progress
 from reviewapp.guards import proving
+from reviewapp.insights import overview
 from reviewapp.intake import assembly
 from reviewapp.review import checking, ranking
 from reviewapp.trials import working
+
+logger = logging.getLogger(__name__)
+signals.worker_shutting_down.connect(shutdown.begin)
+
+
+@signals.task_postrun.connect
+def log_task(task: Any, args: tuple[object, ...], state: str, **_: object) -> None:
+    if task.name not in (Task.PULSE, Task.SWEEP, Task.WATCH):
+        facts = {"task": task.name, "about": next(iter(args), ""), "state": state}
+        logger.info("%(task)s %(about)s: %(state)s", facts, extra=facts)
 
 
 @app.task(name=Task.ADVANCE.value)
@@ -72,6 +90,12 @@ def trial(batch_id: int) -> None:
 @app.task(name=Task.WATCH.value)
 def watch() -> None:
     watching.go_round()
+    retention.enforce()
+
+
+@app.task(name=Task.DIGEST.value)
+def digest(digest_id: int) -> None:
+    overview.refresh(digest_id)
 
 
 @app.task(name=Task.SWEEP.value)

@@ -19,16 +19,16 @@ from reviewapp.integrity.models import Kind, Status
 from reviewapp.integrity.readings import Reading
 
 logger = logging.getLogger(__name__)
-_ROUND = "round"
 
 
 def wake_when_due() -> None:
     """Of two sweepers, one wakes it."""
     now = timezone.now()
-    Heartbeat.objects.get_or_create(part=health.WATCH, defaults={"at": now})
-    last, is_first = Heartbeat.objects.get_or_create(part=_ROUND, defaults={"at": now})
+    last, is_first = Heartbeat.objects.get_or_create(part=health.ROUND, defaults={"at": now})
+    if is_first or last.at <= health.leases_ago(health.LATE_AFTER - 1):
+        health.beat(health.WATCH)  # nobody has asked for a round, so none is late
     if is_first or (
-        last.at <= health.leases_ago(2) and Heartbeat.objects.filter(part=_ROUND, at=last.at).update(at=now)
+        last.at <= health.leases_ago(2) and Heartbeat.objects.filter(part=health.ROUND, at=last.at).update(at=now)
     ):
         wake(Task.WATCH)
 

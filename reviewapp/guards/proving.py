@@ -92,6 +92,13 @@ def prove_again(guard_id: int) -> None:
                 before={"mode": before},
                 after={"mode": guard.mode},
             )
-            notify(guard.project, guard.subject, f"The guard {guard} has gone dead", fault, guard.get_absolute_url())
+            notify(
+                guard.project,
+                "guard",
+                guard.subject,
+                f"The guard {guard} has gone dead",
+                fault,
+                guard.get_absolute_url(),
+            )
         elif not (fault or was_sound):
             log(guard, Kind.GUARD_PROVEN, "system", f"The guard {guard} is proven again")

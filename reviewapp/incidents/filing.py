@@ -154,7 +154,7 @@ def _join(incident: Incident, run: Run, by: Actor, fault: Fault | None, reason: 
             **change,
         )
         text = f"{incident.plain_title} happened again, in run {run.pk}. {reason}".strip()
-        notify(incident.project, incident.subject, f"{incident} is back", text, incident.get_absolute_url())
+        notify(incident.project, "incident", incident.subject, f"{incident} is back", text, incident.get_absolute_url())
 
 
 def _leave_all(occurrences: Iterable[Occurrence], by: User) -> str:

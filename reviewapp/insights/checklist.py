@@ -27,7 +27,8 @@ from reviewapp.runs.reading import with_episodes
 from reviewapp.trials import imported
 
 _FEWEST_K, _FEWEST_ANSWERS, _RUNS_READ, _BATCHES_READ = 3, 5, 50, 5
-_TESTED_WITHIN = timedelta(days=30)
+_BOXES = {True: "[x]", False: "[ ]", None: "(Does not apply)"}
+_TESTED_WITHIN, _WATCHED_WITHIN = timedelta(days=30), timedelta(minutes=5)
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ class Checklist:
     def as_markdown(self) -> str:
         version = f", version {self.job.current.number}" if self.job and self.job.current else ""
         rows = (
-            f"- [{'x' if each.met else ' '}] **{each.title}**{' (does not apply)' if each.met is None else ''}: "
+            f"- {_BOXES[each.met]} **{each.title}**: "
             f"{inline(each.evidence)} [{'Proof' if each.met else 'Open'}](<{links.public(each.path)}>)"
             for each in self.lines
         )
@@ -84,10 +85,10 @@ class Checklist:
         )
 
     def _passes(self) -> Line:
-        title, (report, path) = "It passes every time", self._report(lambda each: len(each.by_k) >= _FEWEST_K)
+        title, (report, path) = "It passes time after time", self._report(lambda each: len(each.by_k) >= _FEWEST_K)
         if report is None:
             return Line(title, False, f"Run at least {_FEWEST_K} trials of each task on this version.", path)
-        last = report.by_k[-1]
+        last = report.by_k[_FEWEST_K - 1]
         evidence = f"pass^{last.k} is {_told(Range(last.all_pass))}, and the bar is {percent(self._plan.min_pass)}."
         return Line(title, last.all_pass.value >= self._plan.min_pass, evidence, path)
 
@@ -186,6 +187,12 @@ class Checklist:
 
     def _watch(self) -> Line:
         checks = list(self.project.checks.filter(job=self.name))
+        if not (self.job or checks):
+            return Line(
+                "The watch finds nothing", None, "It does not cover runs from files.", self._tab("integrity:job")
+            )
+        if checks and max(each.checked_at for each in checks) < timezone.now() - _WATCHED_WITHIN:
+            return Line("The watch finds nothing", False, "It has not gone round lately.", self._tab("integrity:job"))
         failing = [each.detail for each in checks if each.status == Status.FAIL]
         evidence = " ".join(failing[:2]) or (
             f"None of its {len(checks)} checks fails." if checks else "The watch has not seen it."
@@ -204,7 +211,11 @@ class Checklist:
     def _reports(self) -> list[tuple[Reliability, str]]:
         if not (self._is_ours and self.job and self.job.current):
             return [(imported.report_on(self.project, self.name), self._tab("trials:latest"))]
-        batches = self.job.current.batches.filter(due_at=None).defer("recordings").order_by("-pk")[:_BATCHES_READ]
+        batches = (
+            self.job.current.batches.filter(due_at=None, ad_hoc=False, stopped="")
+            .defer("recordings")
+            .order_by("-pk")[:_BATCHES_READ]
+        )
         return [(batch.report, batch.get_absolute_url()) for batch in batches]
 
     def _report(self, can_tell: Callable[[Reliability], bool]) -> tuple[Reliability | None, str]:

@@ -1,7 +1,12 @@
 """The overview of how every job is doing."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
+
+from django.db.models import Q
 
 from harness.reliability.report import Reliability
 from harness.statistics import Interval, share
@@ -9,6 +14,7 @@ from reviewapp.accounts.models import Project
 from reviewapp.drift.history import at_work, has_failed, rows_of
 from reviewapp.jobs import spending
 from reviewapp.jobs.models import Job
+from reviewapp.trials.models import reports_of
 
 LATEST, _MOST_JOBS = 100, 30
 
@@ -25,9 +31,12 @@ class JobRow:
 def job_rows(project: Project) -> Iterator[JobRow]:
     spend = dict(project.spend.filter(month=spending.this_month()).values_list("job", "dollars"))
     jobs = list(project.jobs.order_by("name")[:_MOST_JOBS])
-    batches = project.batches.filter(version__in=[job.current_id for job in jobs], due_at=None).order_by("pk")
-    latest = {batch.version_id: batch for batch in batches.only("version", "project")}
+    whole = project.batches.filter(version__in=[job.current_id for job in jobs], due_at=None, ad_hoc=False, stopped="")
+    latest = dict(whole.order_by("pk").values_list("version", "pk"))
+    reports, recent = reports_of(latest.values()), defaultdict(list)
+    of_each = (Q(pk__in=at_work(project, job.name).values("pk")[:LATEST]) for job in jobs)
+    for row in rows_of(project.runs.filter(reduce(or_, of_each, Q(pk=0))), LATEST * _MOST_JOBS):
+        recent[row["name"]].append(has_failed(row))
     for job in jobs:
-        rows, batch = rows_of(at_work(project, job.name), LATEST), latest.get(job.current_id or 0)
-        failures = share(sum(map(has_failed, rows)), len(rows)) if rows else None
-        yield JobRow(job, len(rows), failures, batch.report if batch else None, spend.get(job.name, 0))
+        failures = share(sum(runs), len(runs)) if (runs := recent[job.name]) else None
+        yield JobRow(job, len(runs), failures, reports.get(latest.get(job.current_id or 0, 0)), spend.get(job.name, 0))

@@ -16,8 +16,8 @@ from harness.guards import GUARD
 from harness.statistics import Interval, share
 from reviewapp.accounts.models import Project
 from reviewapp.approvals.models import Approval
+from reviewapp.deliveries.models import UNCONFIRMED
 from reviewapp.drift.history import Row, at_work, has_failed, rows_of
-from reviewapp.integrity.receipts import FINDING
 from reviewapp.jobs.versions import review_policy
 from reviewapp.ledger.models import Kind
 from reviewapp.review.models import Item, Verdict
@@ -127,7 +127,7 @@ class Safety:
 
     @cached_property
     def scores(self) -> list[tuple[int, str, float]]:
-        findings = Finding.objects.filter(run__in=self._ids).exclude(kind=FINDING)
+        findings = Finding.objects.filter(run__in=self._ids).exclude(kind=UNCONFIRMED)
         return list(findings.values_list("run", "kind").annotate(Max("score")))
 
     def at(self, threshold: float, detector: str = "") -> AtThreshold:

@@ -11,6 +11,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from reviewapp.accounts.models import Project
+from reviewapp.core.paging import distinct
+from reviewapp.runs.models import Run
 
 Unit = Literal["day", "week", "month"]
 _USUAL_DAYS = "90"
@@ -59,11 +61,8 @@ class ScopeForm(forms.Form):
     def __init__(self, project: Project, data: Any) -> None:
         super().__init__({"job": data.get("job", ""), "days": data.get("days") or _USUAL_DAYS})
         self._project = project
-        # An agent with none of these has nothing to show, and listing the names of all runs would read every run.
-        names = project.jobs.values_list("name").union(
-            project.queue.values_list("job"), project.incidents.values_list("job")
-        )
-        jobs = sorted({self.data["job"], *(name for (name,) in names)} - {""})
+        names = [*project.jobs.values_list("name").union(project.incidents.values_list("job"))]
+        jobs = sorted({self.data["job"], *distinct(Run, project.pk, "name"), *(name for (name,) in names)} - {""})
         self.fields["job"].widget = forms.Select(choices=[("", "All jobs"), *((job, job) for job in jobs)])
 
     def scope(self) -> Scope | None:

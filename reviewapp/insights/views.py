@@ -1,5 +1,3 @@
-from typing import Any
-
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -7,17 +5,14 @@ from django.utils.text import slugify
 
 from reviewapp.accounts.access import MemberRequest, form_target, requires
 from reviewapp.accounts.models import Role
-from reviewapp.core.charts import Range
-from reviewapp.insights import detectors
 from reviewapp.insights.checklist import Checklist
-from reviewapp.insights.failures import Failures
 from reviewapp.insights.forms import CapForm, ThresholdForm
+from reviewapp.insights.overview import overview
 from reviewapp.insights.reliability import job_rows
 from reviewapp.insights.safety import Safety
-from reviewapp.insights.scope import Scope, ScopeForm
+from reviewapp.insights.scope import ScopeForm
 from reviewapp.integrity.models import Status
 from reviewapp.jobs import spending
-from reviewapp.review import sampling, second
 from reviewapp.runs.views import find_agent
 
 
@@ -25,7 +20,7 @@ from reviewapp.runs.views import find_agent
 def index(request: MemberRequest) -> HttpResponse:
     form = ScopeForm(request.project, request.GET)
     if scope := form.scope():
-        return render(request, "insights/index.html", {"form": form, **_figures(scope)})
+        return render(request, "insights/index.html", {"form": form, "scope": scope, "overview": overview(scope)})
     return render(request, "insights/index.html", {"form": form}, status=400)
 
 
@@ -73,16 +68,3 @@ def checklist(request: MemberRequest, name: str, as_markdown: bool = False) -> H
         headers = {"Content-Disposition": f'attachment; filename="{slugify(name)[:60] or "agent"}-checklist.md"'}
         return HttpResponse(found.as_markdown(), content_type="text/markdown; charset=utf-8", headers=headers)
     return render(request, "insights/checklist.html", context | {"checklist": found})
-
-
-def _figures(scope: Scope) -> dict[str, Any]:
-    estimate = sampling.estimate(scope.project, job=scope.job, since=scope.since)
-    return {
-        "scope": scope,
-        "failures": Failures(scope),
-        "precision": detectors.precision(scope),
-        "estimate": estimate,
-        "unflagged_failures": Range(estimate.failure_rate) if estimate else None,
-        "missed": Range(estimate.missed_share) if estimate and estimate.missed_share else None,
-        "agreement": second.agreement(scope.project, job=scope.job, since=scope.since),
-    }

@@ -16,6 +16,7 @@ from harness.formats.spans.otlp import decode
 from harness.formats.trace import BadRecord
 from reviewapp.accounts import tokens
 from reviewapp.core.limits import LARGEST_BODY, TOO_LARGE
+from reviewapp.core.outages import RETRY, outage_in
 from reviewapp.intake import deliveries, receiving
 
 logger = logging.getLogger(__name__)
@@ -35,7 +36,9 @@ def traces(request: HttpRequest) -> HttpResponse:
         return _failure(request, rejection)
     except (DatabaseError, InterfaceError) as error:  # exporters retry a 503, and drop the batch on a 500
         logger.warning("Spans could not be stored, so the sender was asked to try again: %s", error)
-        return _failure(request, _Rejected(503, "The database is not available.", **{"Retry-After": "2"}))
+        return _failure(
+            request, _Rejected(503, outage_in(error) or "The spans could not be stored. Try again.", **RETRY)
+        )
 
 
 def _receive(request: HttpRequest) -> HttpResponse:

@@ -2,6 +2,7 @@ import sys
 from typing import Self
 
 from django.db import models
+from django.db.models.functions import Now
 from django.utils import timezone
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
@@ -51,6 +52,7 @@ class Trace(models.Model):
     trace_id = models.CharField(max_length=32)
     source = models.ForeignKey(Source, models.CASCADE, related_name="traces")
     run = models.ForeignKey(Run, models.CASCADE, null=True, related_name="traces")
+    received_at = models.DateTimeField(db_default=Now())
     rooted = models.BooleanField(default=False)
     due_at = models.DateTimeField(null=True)
     """When to assemble it: at once if its root has come, or else after a quiet time, or when a claim runs out."""

@@ -12,6 +12,7 @@ from reviewapp.accounts.models import Role
 from reviewapp.core import links
 from reviewapp.core.errors import Refusal
 from reviewapp.intake import patterns
+from reviewapp.team import keys
 
 
 @requires(Role.VIEWER)
@@ -27,7 +28,7 @@ def create_token(request: MemberRequest) -> HttpResponse:
     try:
         if not (0 < len(agent) <= LONGEST_AGENT_NAME and agent.isprintable()):
             raise Refusal(f"Name the agent with 1 to {LONGEST_AGENT_NAME} printable characters.")
-        token = tokens.create(request.project, shorten(agent, tokens.LONGEST_NAME), Role.AGENT)
+        token = keys.create(request.project, shorten(agent, tokens.LONGEST_NAME), Role.AGENT, None, request.member.user)
         return _page(request, agent=shlex.quote(agent), token=token)
     except Refusal as refusal:
         return _page(request, status=400, token_error=refusal, taken=isinstance(refusal, tokens.NameTaken))

@@ -6,7 +6,7 @@ from harness.events import ModelAttempt
 from harness.reliability import changes
 from harness.text import shorten
 from reviewapp.drift import releases
-from reviewapp.drift.history import History
+from reviewapp.drift.history import FEWEST_TO_COMPARE, History
 from reviewapp.integrity.models import Status
 from reviewapp.integrity.readings import Reading, Subject
 from reviewapp.runs.models import Run
@@ -49,7 +49,7 @@ def tools(subject: Subject) -> Reading | None:
         else [r for r in subject.runs if r.version_id == subject.runs[-1].version_id]
     )
     episodes = [run.episode for run in runs]
-    found = [*changes.schema_changes(episodes), *changes.shape_changes(episodes)]
+    found = [*changes.schema_changes(episodes), *changes.shape_changes(episodes), *changes.always_failing(episodes)]
     return _reading(found) or Reading(Status.PASS, "Schemas and results are as they were.")
 
 
@@ -73,10 +73,11 @@ def drift(subject: Subject) -> Reading:
         return Reading(status, f"{alarms[0]}.{' The job is paused.' if job and job.paused else ''}", alarms[0].measure)
     if job and job.paused:
         return Reading(Status.WARN, f"The job is paused. {job.paused}")
-    if job and (latest := job.versions.defer("content").latest("number")).rejected:
+    if job and (latest := job.rejected_version):
         what = "was rolled back" if latest.rolled_back else "was refused"
         return Reading(Status.WARN, f"Version {latest.number} {what}. {shorten(latest.rejected, 200)}")
-    return Reading(Status.PASS, "No change shows in its latest runs.")
+    is_early = len(history.since) + len(history.before) < 2 * FEWEST_TO_COMPARE
+    return Reading(Status.PASS, "It has too few runs to tell." if is_early else "No change shows in its latest runs.")
 
 
 def _reading(found: Iterable[str], fault: str = "") -> Reading | None:

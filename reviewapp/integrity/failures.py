@@ -43,12 +43,13 @@ def acknowledge(item: Item, by: User, note: str) -> None:
 
 
 def _raise(check: Check, detail: str) -> None:
-    """An item that is still open keeps its first cause. The page shows the latest beside it."""
+    """An item that is still open takes the new cause, so that a check which flaps does not fill the queue."""
     if not (check.item and check.item.open):
         check.item = Item(
             project=check.project, job=check.job, kind=Item.Kind.INTEGRITY, reason=detail, likeness=check.kind
         )
         ranking.rank(check.project, [check.item])
         check.item.save()
-    title = f"A check of {check.job or check.project} failed: {str(check).lower()}"
-    notify(check.project, f"check:{check.item.pk}", title, detail, check.item.get_absolute_url())
+    Item.objects.filter(pk=check.item.pk).update(reason=detail)
+    title = f"A check of {check.job or f'the project {check.project}'} failed: {str(check).lower()}"
+    notify(check.project, "check", f"check:{check.item.pk}", title, detail, check.item.get_absolute_url())

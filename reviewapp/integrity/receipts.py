@@ -5,18 +5,22 @@ from django.utils import timezone
 
 from harness.findings import FLAG_AT
 from reviewapp.alerts.outbox import notify
-from reviewapp.deliveries.models import Delivery
+from reviewapp.deliveries.models import UNCONFIRMED, Delivery
 from reviewapp.review import queue
 from reviewapp.review.models import Item
 from reviewapp.runs.models import Run
 
-FINDING = "unconfirmed_delivery"
 _MOST_A_SWEEP = 100
 
 
 def review_due() -> None:
-    """A run's check writes its findings anew, so this waits for that."""
-    due = Delivery.objects.filter(confirm_by__lte=timezone.now()).exclude(run__check_status=Run.Check.PENDING)
+    """A run's check writes its findings anew, so this waits for that. It also lets an attempt that is due go first."""
+    now = timezone.now()
+    due = (
+        Delivery.objects.filter(confirm_by__lte=now)
+        .exclude(due_at__lte=now)
+        .exclude(run__check_status=Run.Check.PENDING)
+    )
     for delivery in due.select_related("run__project").order_by("confirm_by")[:_MOST_A_SWEEP]:
         _review(delivery.run, delivery.pk)
 
@@ -29,14 +33,14 @@ def _review(run: Run, delivery_id: int) -> None:
     delivery.save(update_fields=["overdue", "confirm_by"])
     if delivery.overdue and not was_overdue:
         summary = f"The output was not confirmed by {delivery.channel}. {delivery.trouble}"
-        run.findings.create(revision=run.revision, kind=FINDING, summary=summary, score=0.7, failure_class="E")
+        run.findings.create(revision=run.revision, kind=UNCONFIRMED, summary=summary, score=0.7, failure_class="E")
         Run.objects.filter(pk=run.pk).update(check_status=Run.Check.FLAGGED)
         if not Item.objects.filter(run=run, open=True).exclude(kind=Item.Kind.SAMPLE).exists():
             queue.ask_for(run, Item.Kind.UNDELIVERED, summary)
         title = f"An output of {run.name} was not confirmed"
-        notify(run.project, f"run:{run.pk}", title, f"Run {run.pk}: {summary}", run.get_absolute_url())
+        notify(run.project, "unconfirmed", f"run:{run.pk}", title, f"Run {run.pk}: {summary}", run.get_absolute_url())
     elif was_overdue and not run.deliveries.filter(overdue=True).exists():
-        run.findings.filter(kind=FINDING).delete()
+        run.findings.filter(kind=UNCONFIRMED).delete()
         status = (
             Run.Check.FLAGGED
             if (run.risk or 0) >= FLAG_AT

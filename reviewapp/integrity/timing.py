@@ -1,10 +1,11 @@
 """Checks that go by the clock: what should have happened by now, and has not."""
 
 from datetime import datetime, timedelta
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from django.db.models import Max, Min, Q
 
+from harness.text import shorten
 from reviewapp.core.filters import duration
 from reviewapp.integrity.models import Status
 from reviewapp.integrity.readings import Reading, Subject, moment
@@ -14,6 +15,7 @@ from reviewapp.runs.reading import with_episodes
 from reviewapp.schedules.models import Slot
 
 _MOST_READ, _ENOUGH_FOR_A_HABIT = 20, 10
+_SLOTS_READ, _MOST_SKIPS = 5, 3
 
 
 def missed(subject: Subject) -> Reading | None:
@@ -24,24 +26,34 @@ def missed(subject: Subject) -> Reading | None:
     grace = timedelta(seconds=schedule.grace)
     if (at := next(schedule.until(subject.now - grace), None)) is None or at < job.scheduled_since:
         return Reading(Status.PASS, "No run has been due yet.")
-    if subject.definition.outside:
-        came = (
-            subject.project.runs.filter(name=subject.name).order_by("-pk").values_list("created_at", "ended_at").first()
-        )
-        heard = [_last_heard(subject), *(came or ())]
-        is_there, cause = any(each and each >= at - grace for each in heard), "Nothing came from the agent."
-    else:
-        slot = job.slots.filter(at__gte=at).order_by("at").last()
-        if slot and slot.outcome == Slot.Outcome.SKIPPED:
-            return Reading(Status.WARN, f"The run of {moment(slot.at)} was skipped. {slot.cause}")
-        is_there, cause = (
-            bool(slot and slot.outcome == Slot.Outcome.STARTED),
-            slot.cause if slot else "Its slot never fired.",
-        )
-        at = slot.at if slot else at
-    if is_there:
+    if not subject.definition.outside:
+        return _of_slots(list(job.slots.select_related("run").order_by("-at")[:_SLOTS_READ]), at, subject)
+    came = subject.project.runs.filter(name=subject.name).order_by("-pk").values_list("created_at", "ended_at").first()
+    if any(each and each >= at - grace for each in [_last_heard(subject), *(came or ())]):
         return Reading(Status.PASS, f"The run of {moment(at)} came.")
-    return Reading(Status.FAIL, f"The run of {moment(at)} never happened. {cause}", cause)
+    return Reading(Status.FAIL, f"The run of {moment(at)} never happened. Nothing came from the agent.")
+
+
+def _of_slots(slots: list[Slot], due: datetime, subject: Subject) -> Reading:
+    """`slots` are the latest first. A gap that was caught up stays in sight for an hour, or until the next slot."""
+    if not slots or slots[0].at < due:
+        return Reading(Status.FAIL, f"The run of {moment(due)} never happened. Its slot never fired.", "unfired")
+    latest = slots[0]
+    for slot in (each for n, each in enumerate(slots) if n < 2 or each.at > subject.now - timedelta(hours=1)):
+        if slot.outcome == Slot.Outcome.MISSED:
+            return Reading(Status.FAIL, f"The run of {moment(slot.at)} never happened. {slot.cause}", slot.cause[:20])
+    if latest.outcome == Slot.Outcome.SKIPPED:
+        skips = len(list(takewhile(lambda each: each.outcome == Slot.Outcome.SKIPPED, slots)))
+        is_jammed = skips >= _MOST_SKIPS and not (subject.job and subject.job.paused)
+        return Reading(
+            Status.FAIL if is_jammed else Status.WARN, f"The run of {moment(latest.at)} was skipped. {latest.cause}"
+        )
+    ended = next((each.run for each in slots if each.run and not each.run.active), None)
+    if ended and ended.status == Run.Status.FAILED and (stop := ended.episode.stop):
+        return Reading(
+            Status.FAIL, f"Its last scheduled run, {ended.pk}, failed. {shorten(stop.detail, 200)}", "failed"
+        )
+    return Reading(Status.PASS, f"The run of {moment(latest.at)} came.")
 
 
 def stuck(subject: Subject) -> Reading:

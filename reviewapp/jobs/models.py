@@ -17,6 +17,8 @@ class Job(models.Model):
     """The version that the current one is compared with, and would be rolled back to."""
     since_run = models.PositiveBigIntegerField(default=0)
     """The job's last run before the current version came, or before its behaviour was last accepted."""
+    accepted_at_run = models.PositiveBigIntegerField(default=0)
+    """No run up to this one is compared with any more."""
     paused = models.TextField(blank=True)
     """Why no run of it starts."""
     scheduled_since = models.DateTimeField(null=True)
@@ -39,6 +41,12 @@ class Job(models.Model):
     def definition(self) -> harness.job.Job:
         assert self.current
         return self.current.definition
+
+    @property
+    def rejected_version(self) -> "Version | None":
+        """The latest, if it was refused or rolled back."""
+        latest = self.versions.defer("content").latest("number")
+        return latest if latest.rejected else None
 
     def locked(self) -> "Job":
         return self.project.jobs.select_for_update(no_key=True).get(pk=self.pk)

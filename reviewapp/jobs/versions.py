@@ -18,7 +18,7 @@ from reviewapp.ledger.models import Kind
 from reviewapp.ledger.record import Actor, record
 
 RESOLVED = "Providers and rules, resolved"
-_TRIED_AFTER = 30
+_TRIED_AFTER = 100
 """With fewer runs, a version does not replace the baseline."""
 
 

@@ -3,16 +3,14 @@ from django.shortcuts import get_object_or_404, render
 
 from reviewapp.accounts.access import MemberRequest, requires
 from reviewapp.accounts.models import Role
+from reviewapp.core.paging import distinct
 from reviewapp.jobs import versions
-
-_RUNS_LOOKED_AT = 2_000
 
 
 @requires(Role.VIEWER)
 def index(request: MemberRequest) -> HttpResponse:
     jobs = request.project.jobs.select_related("current").order_by("name")
-    lately = request.project.runs.order_by("-pk").values_list("name", flat=True)[:_RUNS_LOOKED_AT]
-    others = sorted(set(lately) - {job.name for job in jobs})[:100]
+    others = sorted(set(distinct(request.project.runs.model, request.project.pk, "name")) - {job.name for job in jobs})
     return render(request, "jobs/index.html", {"jobs": jobs, "others": others})
 
 

@@ -1,5 +1,6 @@
 """The hash chain. It is written with this and verified with this, and needs no database."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -11,6 +12,8 @@ VERSION = 1
 GENESIS = "0" * 64
 PEOPLE = "user:"
 """What the actor of every person starts with."""
+ERASURE = "project.erased"
+"""The kind of row that lists the rows whose bodies were erased. Its own body is in every export."""
 
 
 def stamp(when: datetime) -> str:
@@ -40,7 +43,7 @@ class Envelope:
 
     @property
     def hash(self) -> str:
-        return digest(asdict(self))
+        return digest(vars(self))
 
 
 @dataclass(frozen=True)
@@ -66,3 +69,14 @@ class Selection:
 
     def __str__(self) -> str:
         return ", ".join(f"{name} {value!r}" for name, value in asdict(self).items() if value) or "none"
+
+
+def as_ranges(numbers: Iterable[int]) -> list[list[int]]:
+    """Each is a first and a last number."""
+    ranges: list[list[int]] = []
+    for number in sorted(numbers):
+        if ranges and number == ranges[-1][1] + 1:
+            ranges[-1][1] = number
+        else:
+            ranges.append([number, number])
+    return ranges

@@ -40,7 +40,7 @@ class Export:
     def batches(self, entries: QuerySet[Entry]) -> Iterator[list[Entry]]:
         """One short query each, so that no transaction or cursor stays open while a slow client reads."""
         entries, last = entries.filter(number__lte=self.head.number).order_by("number"), 0
-        while batch := list(entries.filter(number__gt=last)[:_BATCH]):
+        while batch := list(entries.filter(number__gt=last).defer("search_text")[:_BATCH]):
             yield batch
             last = batch[-1].number
 
@@ -68,8 +68,12 @@ def _jsonl(export: Export) -> Iterator[bytes]:
 
 
 def row(entry: Entry, *, with_body: bool) -> dict[str, Any]:
-    row = {**asdict(entry.envelope), "hash": entry.hash}
-    return {**row, "salt": entry.salt, "body": entry.body} if with_body else row
+    row = {**vars(entry.envelope), "hash": entry.hash}
+    return (
+        {**row, "salt": entry.salt, "body": entry.body}
+        if entry.salt and (with_body or entry.kind == chain.ERASURE)
+        else row
+    )
 
 
 def _line(value: dict[str, Any]) -> bytes:

@@ -65,6 +65,10 @@ class Kind(models.TextChoices):
     ACKNOWLEDGED = "watch.acknowledged", "Failed check acknowledged"
     RESENT = "delivery.resent", "Output sent again"
     CHANNEL = "project.channel", "Channels changed"
+    ACCESS = "project.access", "Access changed"
+    RETENTION = "project.retention", "Retention changed"
+    ERASED = chain.ERASURE, "Data erased"
+    RESTORED = "project.restored", "Restored from a backup"
     CAP = "project.cap", "Spend cap changed"
     REDACTION = "project.redaction", "Redaction changed"
 
@@ -87,7 +91,7 @@ class Head(models.Model):
 class Entry(models.Model):
     """One row. It names jobs, runs and people by value, so that deleting them can never reach it."""
 
-    project = models.ForeignKey(Project, models.PROTECT, related_name="entries")
+    project = models.ForeignKey(Project, models.PROTECT, related_name="entries", db_index=False)
     version = models.PositiveSmallIntegerField(default=chain.VERSION)
     number = models.PositiveBigIntegerField()
     time = models.DateTimeField()
@@ -99,6 +103,7 @@ class Entry(models.Model):
     previous = models.CharField(max_length=64)
     hash = models.CharField(max_length=64)
     salt = models.CharField(max_length=32)
+    """Empty once the body is erased. Pages then read a stand-in, which is never exported as the body."""
     body = ExactJSONField()
     subject = models.CharField(max_length=255)
     """A copy of the body's subject: the call, run or job whose story this row is part of."""
@@ -107,7 +112,17 @@ class Entry(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "number"], name="one_row_a_number")]
-        indexes = [models.Index(fields=["project", "subject"]), models.Index(fields=["project", "run"])]
+        indexes = [
+            models.Index(fields=["project", "subject"]),
+            models.Index(fields=["project", "run"]),
+            models.Index(fields=["project", "job", "-number"]),
+            models.Index(fields=["project", "actor", "-number"]),
+            models.Index(
+                fields=["project", "time"],
+                condition=models.Q(run__isnull=False) & ~models.Q(salt=""),
+                name="ledger_erasable",
+            ),
+        ]
 
     def __str__(self) -> str:
         return f"Row {self.number}"

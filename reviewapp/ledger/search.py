@@ -10,8 +10,9 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from harness.text import suggest
-from reviewapp.accounts.models import Project
+from reviewapp.accounts.models import Project, User
 from reviewapp.core.middleware import zone_named
+from reviewapp.core.paging import distinct
 from reviewapp.ledger import chain
 from reviewapp.ledger.models import Entry, Kind
 
@@ -24,6 +25,8 @@ _KIND_GROUPS = {
     "incident": "Any incident",
     "guard": "Any guard",
     "case": "Any case",
+    "job": "Anything done to a job",
+    "project": "Any change to the project",
 }
 
 
@@ -67,8 +70,10 @@ class SelectionForm(forms.Form):
 
     def __init__(self, project: Project, data: dict[str, Any]) -> None:
         super().__init__({**data, "zone": data.get("zone") or timezone.get_current_timezone_name()})
-        self._actors = {m.user.username: m.user.actor for m in project.members.select_related("user")}
-        jobs = project.entries.exclude(job="").order_by("job").values_list("job", flat=True).distinct()
+        actors = (each.removeprefix(chain.PEOPLE) for each in distinct(Entry, project.pk, "actor"))
+        past_or_present = Q(pk__in=[int(each) for each in actors if each.isdecimal()]) | Q(memberships__project=project)
+        self._actors = {user.username: user.actor for user in User.objects.filter(past_or_present)}
+        jobs = distinct(Entry, project.pk, "job")
         people = [("", "Anyone"), (ANY_PERSON, "People only"), *((n, n) for n in sorted(self._actors))]
         self.fields["job"] = _Choice(required=False, choices=[("", "All jobs"), *((job, job) for job in jobs)])
         self.fields["person"] = _Choice(required=False, choices=people)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from reviewapp.ledger import chain
@@ -22,6 +22,9 @@ class Verified:
     selection: chain.Selection
     rows: int = 0
     bodies: int = 0
+    erased: int = 0
+    lacking: bytearray = field(default_factory=bytearray)
+    """For each row, whether it should have a body, and no erasure has accounted for that yet."""
     last_hash: str = chain.GENESIS
     head_row: int | None = None
     """The row that the trusted head hash belongs to."""
@@ -44,6 +47,8 @@ def verify(lines: Iterable[str], head: str | None = None, *, complete: bool = Fa
             result.head_row = result.rows
     if (header.get("rows"), header.get("head")) != (result.rows, result.last_hash):
         raise Broken(f"the file ends at row {result.rows}, which is not the end that its header names: it was cut off")
+    if 1 in result.lacking:
+        raise Broken(f"the body of row {result.lacking.index(1) + 1} is missing, and no erasure accounts for it")
     if head and result.head_row is None:
         raise Broken(
             f"the file ends at row {result.rows} without reaching that head hash: it was cut off or rewritten, "
@@ -78,9 +83,15 @@ def _check_row(row: dict[str, Any], result: Verified) -> None:
             raise Broken(f"row {number} does not follow the row before it: one of them was replaced")
         if content and chain.body_digest(**content) != envelope.digest:
             raise Broken(f"row {number} was edited: its body does not match its digest")
-        if not content and result.selection.could_cover(envelope) and not result.selection.text:
-            raise Broken(f"the body of row {number} is missing")
-    except (TypeError, ValueError):
+        is_wanted = (
+            result.selection.could_cover(envelope) and not result.selection.text
+        ) or envelope.kind == chain.ERASURE
+        result.lacking.append(is_wanted and not content)
+        for first, last in content["body"]["context"]["rows"] if content and envelope.kind == chain.ERASURE else ():
+            span = slice(first - 1, min(last, number - 1))
+            result.erased += result.lacking[span].count(1)
+            result.lacking[span] = bytes(len(result.lacking[span]))
+    except (TypeError, ValueError, KeyError):
         raise Broken(f"row {number} was edited: it does not have the fields of a ledger row") from None
     result.rows, result.bodies, result.last_hash = number, result.bodies + bool(content), envelope.hash
 

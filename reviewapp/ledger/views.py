@@ -1,13 +1,13 @@
 from functools import cache
 from zoneinfo import available_timezones
 
-from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils import timezone
 
 from reviewapp.accounts.access import MemberRequest, requires
 from reviewapp.accounts.models import Role
+from reviewapp.core import paging
 from reviewapp.ledger import search
 from reviewapp.ledger.export import FORMATS, Export
 from reviewapp.ledger.models import Head
@@ -21,8 +21,10 @@ def index(request: MemberRequest) -> HttpResponse:
 @requires(Role.VIEWER)
 def entry(request: MemberRequest, number: int) -> HttpResponse:
     row = get_object_or_404(request.project.entries, number=number)
-    story = list(request.project.entries.filter(subject=row.subject).order_by("number"))
-    return render(request, "ledger/entry.html", {"row": row, "story": story})
+    story = request.project.entries.filter(subject=row.subject)
+    earlier = story.filter(number__lt=number).order_by("-number")[: paging.PAGE]
+    rows = [*reversed(earlier), *story.filter(number__gte=number).order_by("number")[: paging.PAGE]]
+    return render(request, "ledger/entry.html", {"row": row, "story": rows})
 
 
 @requires(Role.VIEWER)
@@ -46,7 +48,9 @@ def _index(request: MemberRequest, form: search.SelectionForm) -> HttpResponse:
     if not form.is_valid():
         return render(request, "ledger/index.html", context, status=400)
     entries = search.matching(request.project, form.selection).order_by("-number")
-    page = Paginator(entries, 50).get_page(request.GET.get("page"))
+    if before := paging.before(request.GET):
+        entries = entries.filter(number__lt=before)
+    page = paging.Stretch.of(list(entries[: paging.PAGE + 1]), "number")
     stories = search.stories(page) if form.selection.text else None
     with timezone.override(form.cleaned_data["zone"]):
         return render(request, "ledger/index.html", {**context, "page": page, "stories": stories})

@@ -13,7 +13,7 @@ def announce(run: Run, first: Verdict, second: Verdict) -> None:
     sides = f"{first.reviewer} says that it {first.outcome}, and {second.reviewer} that it {second.outcome}."
     title = f"Reviewers disagree on run {run.pk} of {run.name}"
     path = reverse("review:screen", args=[run.project.slug, run.pk])
-    notify(run.project, f"dispute:{run.pk}", title, f"{sides} An admin must settle it.", path)
+    notify(run.project, "dispute", f"dispute:{run.pk}", title, f"{sides} An admin must settle it.", path)
 
 
 def arbiters(review: SecondReview) -> list[User]:

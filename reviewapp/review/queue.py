@@ -117,7 +117,14 @@ def _sound_alarm(project: Project, items: Sequence[Item]) -> None:
     for item in risky if risky and project.channels.exists() else ():
         kind = max(item.scores, key=item.scores.__getitem__).replace("_", " ")
         text = f"Run {item.run_id} is flagged for “{kind}”. Its answer {'is held' if item.held else 'was not held'}."
-        notify(project, f"run:{item.run_id}", f"A high-risk finding in {item.job}", text, item.get_absolute_url())
+        notify(
+            project,
+            "finding",
+            f"run:{item.run_id}",
+            f"A high-risk finding in {item.job}",
+            text,
+            item.get_absolute_url(),
+        )
 
 
 def _was_held(run: Run) -> bool:

@@ -131,7 +131,12 @@ def _follow_up(run: Run, output: Output, verdict: Verdict, stands: Verdict | Non
             f"{verdict.reviewer} judged run {run.pk} wrong after its answer had gone out. Someone should put it right."
         )
         notify(
-            run.project, f"run:{run.pk}", f"A wrong answer of {run.name} was delivered", text, run.get_absolute_url()
+            run.project,
+            "wrong_answer",
+            f"run:{run.pk}",
+            f"A wrong answer of {run.name} was delivered",
+            text,
+            run.get_absolute_url(),
         )
 
 

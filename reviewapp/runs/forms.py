@@ -4,6 +4,7 @@ from django import forms
 
 from harness.job import Job
 from reviewapp.accounts.models import Project
+from reviewapp.core.paging import distinct
 from reviewapp.runs.models import Output, Run
 
 
@@ -16,7 +17,7 @@ class FilterForm(forms.Form):
 
     def __init__(self, project: Project, data: Any) -> None:
         super().__init__(data)
-        names = project.runs.order_by("name").values_list("name", flat=True).distinct()
+        names = distinct(Run, project.pk, "name")
         self.fields["job"].widget = forms.Select(choices=[("", "All jobs"), *((name, name) for name in names)])
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, Max, Q, QuerySet
 
 from harness.episode import Episode
 from harness.events import Message, ModelAttempt, ToolCall, ToolResult
@@ -10,9 +10,10 @@ from harness.ladder.outcome import outcome_of
 from harness.reliability.decay import rounds_in
 from harness.text import as_text, clean, shorten
 from reviewapp.accounts.models import Project
+from reviewapp.core.paging import PAGE, Stretch
 from reviewapp.runs.models import Run
 
-_MOST_TOOLS = 50
+_MOST_TOOLS, _READ_IN_ORDER = 50, 5_000
 _LONGEST_PART = 4_000
 _LONGEST_TEXT = 100_000
 
@@ -46,3 +47,18 @@ def matching(
         *words, joined=None, **{field: clean(value) for field, value in filters.items() if value}
     )
     return runs.select_related("output").defer("search_text").order_by("-pk")
+
+
+def page_of(runs: QuerySet[Run], before: int | None, *, by_words: bool) -> Stretch[Run]:
+    """A planner cannot tell how common a word is. So the latest runs are read first, which settles a common one, and
+    only then the rest, for which PostgreSQL has an index of trigrams.
+    """
+    runs = runs.filter(pk__lt=before) if before else runs
+    if not by_words:
+        return Stretch.of(list(runs[: PAGE + 1]), "pk")
+    edge = (before or Run.objects.aggregate(last=Max("pk", default=0))["last"]) - _READ_IN_ORDER
+    rows = list(runs.filter(pk__gt=edge)[: PAGE + 1])
+    if len(rows) <= PAGE and edge > 0:
+        older = runs.filter(pk__lte=edge).order_by((F("pk") + 0).desc())  # so that it does not walk the ids in order
+        rows += runs.filter(pk__in=list(older.values_list("pk", flat=True)[: PAGE + 1 - len(rows)]))
+    return Stretch.of(rows, "pk")

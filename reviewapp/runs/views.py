@@ -2,7 +2,6 @@ from collections.abc import Callable
 from typing import Any
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
@@ -10,6 +9,7 @@ from harness.events import Message
 from harness.text import as_text
 from reviewapp.accounts.access import MemberRequest, form_target, requires
 from reviewapp.accounts.models import Role, User
+from reviewapp.core import paging
 from reviewapp.core.errors import Refusal
 from reviewapp.runs import lifecycle, search
 from reviewapp.runs.forms import FilterForm, InputsForm
@@ -37,7 +37,7 @@ def index(request: MemberRequest) -> HttpResponse:
     runs = search.matching(request.project, **form.cleaned_data) if form.is_valid() else Run.objects.none()
     if form.data.get("q") and not request.member.can_review:  # a match would give away what is hidden
         runs = runs.exclude(output__state__in=[Output.State.HELD, Output.State.WITHHELD])
-    page = Paginator(runs.select_related("item").order_by("-pk"), 50).get_page(request.GET.get("page"))
+    page = search.page_of(runs.select_related("item"), paging.before(request.GET), by_words=bool(form.data.get("q")))
     return render(request, "runs/index.html", {"form": form, "page": page})
 
 

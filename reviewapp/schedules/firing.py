@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from itertools import islice, takewhile
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from harness.schedule import Schedule
@@ -35,9 +36,8 @@ def _fire(job: Job) -> None:
         return
     due = list(islice(takewhile(lambda at: at >= first, schedule.until(now)), _MOST_SLOTS))
     # Slots that are caught up together are not each other's overlap.
-    going = Run.objects.filter(
-        pk__in=job.slots.order_by("-at").values("run")[:_MOST_SLOTS], status__in=Run.ACTIVE
-    ).first()
+    active = job.project.runs.filter(status__in=Run.ACTIVE, name=job.name)
+    going = active.filter(Exists(Slot.objects.filter(run=OuterRef("pk")))).first()
     for at in reversed(due):
         if not job.slots.filter(at=at).exists():
             _slot(job, schedule, at, now - at, is_latest=at == due[0], going=going).save()

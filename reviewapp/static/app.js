@@ -41,6 +41,9 @@ on("click", "[data-opens]", (button) => {
   details.scrollIntoView({ block: "nearest" });
 });
 
+// data-confirms="question": for what cannot be undone.
+on("click", "[data-confirms]", (button, event) => confirm(button.dataset.confirms) || event.preventDefault());
+
 // data-needs="id": this button, unlike its neighbours, needs that field filled in.
 on("click", "button[name]", (button) => {
   for (const other of button.form.querySelectorAll("[data-needs]")) {

@@ -1,5 +1,6 @@
 """Starting and stopping a batch."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -60,6 +61,7 @@ def create(version: Version, order: Order, by: Actor) -> Batch:
             tasks=[task.model_dump(mode="json", exclude_defaults=True) for task in tasks],
             recordings=[each.model_dump(mode="json") for each in recordings[:_MOST_RECORDINGS]],
             started_by=by if isinstance(by, User) else None,
+            ad_hoc=bool(order.inputs),
             due_at=one_lease_from_now(),
             **{name: getattr(order, name) for name in ("k", "live", "cost_cap", "parallel")},
         )
@@ -119,6 +121,8 @@ def _check(job: Job, order: Order, tasks: Sequence[Task], stresses: Sequence[Str
     for stress in (each for each in stresses if not each.applies_to(job)):
         lack = "a memory, which begins at level H2" if stress is Stress.MEMORY else "tools of its own"
         raise Invalid(f"The stress '{stress}' needs {lack}, and {job.name} has none.")
+    if order.cost_cap is not None and not math.isfinite(order.cost_cap):
+        raise Invalid("A cost cap is a number of dollars.")
     if order.cost_cap is not None and job.unpriced:
         raise Invalid(f"A cost cap needs prices, and the provider '{job.unpriced[0]}' has no 'price'.")
 

@@ -1,3 +1,5 @@
+from collections import defaultdict
+from collections.abc import Collection
 from functools import cached_property
 
 from django.db import models
@@ -19,6 +21,8 @@ class Batch(models.Model):
     version = models.ForeignKey(Version, models.PROTECT, related_name="batches")
     k = models.PositiveSmallIntegerField()
     tasks = ExactJSONField()
+    ad_hoc = models.BooleanField(default=False)
+    """Its one task was given by hand, so it does not speak for the job."""
     recordings = ExactJSONField(default=list)
     live = models.BooleanField(default=False)
     cost_cap = models.FloatField(null=True)
@@ -53,8 +57,7 @@ class Batch(models.Model):
 
     @cached_property
     def report(self) -> Reliability:
-        done = self.trials.filter(state=Trial.State.DONE).order_by("task", "pk").values_list("pk", "result")
-        return Reliability(Observation.model_validate(result | {"id": str(pk)}) for pk, result in done)
+        return reports_of([self.pk]).get(self.pk) or Reliability([])
 
 
 class Trial(models.Model):
@@ -89,3 +92,14 @@ class Trial(models.Model):
     @cached_property
     def episode(self) -> Episode:
         return Segment.unpack([self.events])
+
+
+def reports_of(batches: Collection[int]) -> dict[int, Reliability]:
+    """Tasks whose words are the same stay apart, since their instructions or checks may differ."""
+    done = Trial.objects.filter(batch__in=batches, state=Trial.State.DONE).order_by("task", "pk")
+    found: dict[int, list[Observation]] = defaultdict(list)
+    first_with: dict[tuple[int, str], int] = {}
+    for batch, task, pk, result in done.values_list("batch", "task", "pk", "result"):
+        twin = f" (task {task + 1})" if first_with.setdefault((batch, result["task"]), task) != task else ""
+        found[batch].append(Observation.model_validate(result | {"id": str(pk), "task": result["task"] + twin}))
+    return {batch: Reliability(trials) for batch, trials in found.items()}

@@ -18,4 +18,4 @@ def test_a_stopped_worker_and_a_stopped_beat_show_on_the_page_and_as_alerts(inst
         os.killpg(process.pid, signal.SIGKILL)
         until(lambda words=words: any(words in each.json["data"]["text"] for each in phone.requests), words)
         assert words in ana.get("runs/").text
-    assert "No worker answers" in ana.get("queue/").text
+    assert "Beat has stopped" in project.queue.get().reason

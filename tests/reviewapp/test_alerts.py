@@ -69,7 +69,7 @@ def test_the_second_route_gets_what_the_first_could_not_take(project, start, ser
         start(pay(500), "Paid.")
     backdate(Alert.objects, "due_at", minutes=1)
     sweep()
-    broker.work("service")
+    broker.work("outbox")
     (text,) = (each.json["data"]["text"] for each in second.requests if "asks to run" in each.json["data"]["title"])
     assert text.endswith("(This could not be sent to hook: HTTP 429. Over quota)")
 

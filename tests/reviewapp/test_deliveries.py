@@ -49,11 +49,14 @@ def test_sent_is_not_confirmed_and_a_late_receipt_takes_the_finding_back(deliver
 
 def test_a_receiver_that_is_down_shows_alerts_and_is_tried_again_with_the_same_id(deliver, broker, project, ana, serve):
     webhook(project, phone := serve())
-    receiver, run = deliver(Answer("Back soon", 503), confirms, hold="never")
+    receiver, run = deliver(*[Answer("Back soon", 503)] * 3, confirms, hold="never")
     tick(broker)
+    assert failing(project) == {}
+    for _ in range(2):
+        later(broker, minutes=1)
     assert "HTTP 503. Back soon" in ana.get(run).text
-    assert (set(failing(project)), titles(phone)) == ({"channels"}, ["A check of shop failed: channels"])
-    later(broker, minutes=1)
+    assert (set(failing(project)), titles(phone)) == ({"channels"}, ["A check of the project shop failed: channels"])
+    later(broker, minutes=3)
     assert (states(run), failing(project)) == (["confirmed"], {})
     assert len({each.headers["webhook-id"] for each in receiver.requests}) == 1
 
@@ -97,3 +100,20 @@ def test_a_missing_channel_is_named(start, broker, project):
     run = start("Hi.", deliver="crm")
     tick(broker)
     assert run.deliveries.get().error == failing(project)["delivery"] == "There is no channel for outputs named 'crm'."
+
+
+def test_what_was_judged_a_failure_is_not_sent_again_and_an_undo_keeps_the_id(deliver, broker, ana):
+    receiver, run = deliver(Answer(status=504), Answer())
+    for value in ("failure", "undone"):
+        ana.judge(run, value)
+    later(broker, minutes=1)
+    ana.judge(run, "failure")
+    assert "Nothing of this run is left" in ana.post(f"runs/{run.pk}/resend/").text
+    assert (len(receiver.requests), len({each.headers["webhook-id"] for each in receiver.requests})) == (2, 1)
+
+
+def test_a_job_can_do_without_receipts(project, serve, start, broker):
+    webhook(project, serve(), "crm", "outputs")
+    run = start("Hi.", deliver={"to": "crm", "confirm_within": False})
+    later(broker, hours=2)
+    assert (states(run), run.findings.count()) == (["sent"], 0)

@@ -2,7 +2,7 @@ import pytest
 
 from reviewapp.accounts.models import Role
 from tests.support.cases import case_of
-from tests.support.jobs import pay
+from tests.support.jobs import RULES, TOOLS, pay
 from tests.support.people import Person
 from tests.support.watching import failing, tick, titles, webhook
 
@@ -30,21 +30,25 @@ def test_a_worse_version_is_rolled_back_and_does_not_come_back_unless_forced(run
     row = project.entries.get(kind="job.rolled_back")
     assert (row.actor, row.body["reason"].endswith("were flagged, against 0 of 30 before.")) == ("system", True)
     assert "Rolled bank back from version 2 to 1" in titles(phone)
-    assert "version 2" in ana.get("jobs/bank/drift/").text
+    assert "Version 2 was rolled back" in ana.get("jobs/bank/drift/").text
     assert "It was rolled back" in cli("apply", folder.job_file, status=1).output
     assert "version 2: applied" in cli("apply", folder.job_file, "--force").output
 
 
-def test_a_job_pauses_itself_until_an_admin_accepts_the_change(runs, project, broker, ana):
-    runs(30, GOOD)
-    job = runs(8, BAD, drift={"action": "pause"})
-    assert (job.current.number, project.runs.count() < 36) == (2, True)
+def test_a_job_pauses_itself_until_an_admin_accepts_the_change(runs, project, broker, ana, folder):
+    fields = {
+        "drift": {"action": "pause"},
+        "source": TOOLS.replace('to == "closed"', 'pathlib.Path(__file__).with_name("down").exists()'),
+    }
+    runs(40, [pay(40), "I have paid them."], **fields)
+    (folder.path / "down").touch()
+    assert (runs(12).paused != "", project.runs.count() < 52) == (True, True)
     assert "bank is paused" in ana.post("jobs/bank/start/").text
     tick(broker)
     assert failing(project)["drift"].endswith("The job is paused.")
     admin = Person(project, "root", Role.ADMIN)
     admin.send(admin.form("jobs/bank/drift/", "change"), action="resume")
-    assert runs(6).paused == ""
+    assert runs(10).paused == ""
     tick(broker)
     assert "drift" not in failing(project)
 
@@ -68,3 +72,10 @@ def test_a_new_version_must_pass_its_regression_cases(runs, project, cli, folder
     assert project.entries.last().kind == "job.refused"
     said = cli("apply", folder.write(BAD[0], "Sorry, the payment failed.")).output
     assert "version 3: applied, having passed 1 regression case" in said
+
+
+def test_a_rollback_never_undoes_a_change_of_rules(runs, project, broker):
+    runs(20, GOOD)
+    assert runs(6, BAD, policy=[*RULES, {"tool": "balance", "then": "deny"}]).current.number == 2
+    tick(broker)
+    assert "were flagged" in failing(project)["drift"]

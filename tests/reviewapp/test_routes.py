@@ -28,7 +28,7 @@ FOR_VIEWERS = {
     *("incidents/", "incidents/{incident_id}/", "incidents/{incident_id}/post-mortem.md"),
     *("guards/", "guards/{guard_id}/", "guards/{guard_id}/rule.yaml", "cases/", "cases/{case_id}/"),
 }
-FOR_ADMINS = {"settings/tokens/", "settings/tokens/revoke/", "connect/token/", "connect/patterns/"}
+FOR_ADMINS = {"settings/tokens/", "settings/members/", "settings/data/", "connect/token/", "connect/patterns/"}
 FOR_ADMINS |= {"incidents/{incident_id}/lesson/", "lessons/{lesson_id}/retire/"}
 FOR_ADMINS |= {"settings/channels/", "jobs/{name}/drift/change/", "overview/reliability/cap/"}
 

@@ -101,3 +101,28 @@ def test_an_agent_that_runs_elsewhere_says_when_it_is_expected(oversee, project,
 )
 def test_a_bad_schedule_is_named(project, cli, folder, schedule, problem):
     assert problem in cli("apply", folder.write("Hi.", schedule=schedule), status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("replies", "hours", "said"),
+    [(["Hi."], 3, "never happened"), ([pay(40)], 1, "failed. script: The script has no reply")],
+)
+def test_missed_slots_and_a_run_that_fails_are_not_silent(scheduled, project, broker, replies, hours, said):
+    scheduled(*replies, hours=hours)
+    tick(broker)
+    assert said in failing(project)["missed"]
+
+
+def test_a_run_that_waits_for_days_keeps_later_slots_away_and_that_is_said(scheduled, project, broker):
+    job = scheduled(pay(500), "Paid.", catch_up="all")
+    for hours in (0, 100, 100):
+        backdate(job.slots, "at", hours=hours)
+        backdate(project.jobs, "next_slot_at", hours=hours)
+        tick(broker)
+    assert (project.runs.count(), "was still going" in failing(project)["missed"]) == (1, True)
+
+
+def test_without_catching_up_a_slot_within_its_grace_still_runs(scheduled):
+    job = scheduled(hours=2, catch_up="none", grace="1h")
+    firing.fire_due()
+    assert outcomes(job) == ["missed", "started"]

@@ -44,6 +44,11 @@ def test_a_result_that_loses_a_field_for_good(after):
     }
 
 
+def test_a_tool_that_keeps_failing(after):
+    assert after(["Error: no such table"] * 4) == {}
+    assert "has failed in each of the last 5" in after(["Error: no such table"])["tools"]
+
+
 def test_a_schema_that_changes(after):
     def offer(kind):
         return [
@@ -126,7 +131,7 @@ def test_a_check_that_crashes_fails_and_the_others_go_on(start, project, broker,
 @pytest.mark.parametrize(
     ("silent", "words"),
     [
-        (["beat", "agents", "calls", "service"], "Beat has stopped"),
+        (["beat", "agents", "calls", "outbox", "service"], "Beat has stopped"),
         (["calls"], "on the calls lane"),
         (["watch"], "not finished a round"),
     ],
@@ -134,7 +139,7 @@ def test_a_check_that_crashes_fails_and_the_others_go_on(start, project, broker,
 def test_the_watch_is_watched_from_the_web_process_and_from_outside(project, ana, serve, settings, silent, words):
     webhook(project, phone := serve())
     settings.HEARTBEAT_URL = (outside := serve()).url
-    for part in ("beat", "agents", "calls", "service"):
+    for part in ("beat", "agents", "calls", "outbox", "service"):
         health.beat(part)
     watching.go_round()
     backdate(Heartbeat.objects.filter(part__in=silent), "at", hours=1)

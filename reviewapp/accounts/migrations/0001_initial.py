@@ -23,6 +23,8 @@ class Migration(migrations.Migration):
                 ("slug", models.SlugField(unique=True)),
                 ("secret_patterns", reviewapp.core.fields.ExactJSONField(blank=True, default=list)),
                 ("monthly_cap", models.FloatField(blank=True, null=True)),
+                ("keep_runs_days", models.PositiveIntegerField(blank=True, null=True)),
+                ("keep_ledger_days", models.PositiveIntegerField(blank=True, null=True)),
             ],
         ),
         migrations.CreateModel(
@@ -150,6 +152,8 @@ class Migration(migrations.Migration):
                 ),
                 ("hash", models.CharField(max_length=64, unique=True)),
                 ("hint", models.CharField(max_length=16)),
+                ("former_hash", models.CharField(blank=True, db_index=True, max_length=64)),
+                ("former_until", models.DateTimeField(null=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("used_at", models.DateTimeField(null=True)),
                 ("revoked_at", models.DateTimeField(null=True)),

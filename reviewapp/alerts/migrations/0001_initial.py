@@ -35,6 +35,8 @@ class Migration(migrations.Migration):
                 ("secret", models.CharField(blank=True, max_length=100)),
                 ("worked_at", models.DateTimeField(null=True)),
                 ("error", models.TextField(blank=True)),
+                ("failures", models.PositiveIntegerField(default=0)),
+                ("removed", models.BooleanField(default=False)),
                 (
                     "project",
                     models.ForeignKey(
@@ -54,6 +56,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("key", models.CharField(default=reviewapp.alerts.models.message_id, max_length=40)),
+                ("kind", models.CharField(max_length=32)),
                 ("subject", models.CharField(db_index=True, max_length=100)),
                 ("title", models.CharField(max_length=300)),
                 ("text", models.TextField()),
@@ -77,7 +80,9 @@ class Migration(migrations.Migration):
         ),
         migrations.AddConstraint(
             model_name="channel",
-            constraint=models.UniqueConstraint(fields=("project", "name"), name="one_channel_a_name"),
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("removed", False)), fields=("project", "name"), name="one_channel_a_name"
+            ),
         ),
         migrations.AddIndex(
             model_name="alert",

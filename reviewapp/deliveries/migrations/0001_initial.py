@@ -3,6 +3,7 @@ import django.utils.timezone
 from django.db import migrations, models
 
 import reviewapp.alerts.models
+import reviewapp.deliveries.models
 
 
 class Migration(migrations.Migration):
@@ -17,7 +18,11 @@ class Migration(migrations.Migration):
             name="Delivery",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("key", models.CharField(default=reviewapp.alerts.models.message_id, max_length=40, unique=True)),
+                ("key", models.CharField(default=reviewapp.alerts.models.message_id, max_length=40)),
+                (
+                    "token",
+                    models.CharField(default=reviewapp.deliveries.models.receipt_token, max_length=40, unique=True),
+                ),
                 ("channel", models.CharField(max_length=200)),
                 ("text", models.TextField()),
                 (
@@ -41,6 +46,7 @@ class Migration(migrations.Migration):
                 ("sent_at", models.DateTimeField(null=True)),
                 ("confirmed_at", models.DateTimeField(null=True)),
                 ("confirm_by", models.DateTimeField(null=True)),
+                ("wants_receipt", models.BooleanField(default=True)),
                 ("overdue", models.BooleanField(default=False)),
                 (
                     "run",

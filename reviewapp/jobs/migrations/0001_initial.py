@@ -19,6 +19,7 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("name", models.CharField(max_length=200)),
                 ("since_run", models.PositiveBigIntegerField(default=0)),
+                ("accepted_at_run", models.PositiveBigIntegerField(default=0)),
                 ("paused", models.TextField(blank=True)),
                 ("scheduled_since", models.DateTimeField(null=True)),
                 ("next_slot_at", models.DateTimeField(db_index=True, null=True)),

@@ -104,6 +104,10 @@ class Migration(migrations.Migration):
                             ("watch.acknowledged", "Failed check acknowledged"),
                             ("delivery.resent", "Output sent again"),
                             ("project.channel", "Channels changed"),
+                            ("project.access", "Access changed"),
+                            ("project.retention", "Retention changed"),
+                            ("project.erased", "Data erased"),
+                            ("project.restored", "Restored from a backup"),
                             ("project.cap", "Spend cap changed"),
                             ("project.redaction", "Redaction changed"),
                         ],
@@ -122,7 +126,10 @@ class Migration(migrations.Migration):
                 (
                     "project",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="entries", to="accounts.project"
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="entries",
+                        to="accounts.project",
                     ),
                 ),
             ],
@@ -130,6 +137,13 @@ class Migration(migrations.Migration):
                 "indexes": [
                     models.Index(fields=["project", "subject"], name="ledger_entr_project_ba4563_idx"),
                     models.Index(fields=["project", "run"], name="ledger_entr_project_4f8e06_idx"),
+                    models.Index(fields=["project", "job", "-number"], name="ledger_entr_project_bb8f34_idx"),
+                    models.Index(fields=["project", "actor", "-number"], name="ledger_entr_project_e02900_idx"),
+                    models.Index(
+                        condition=models.Q(("run__isnull", False), models.Q(("salt", ""), _negated=True)),
+                        fields=["project", "time"],
+                        name="ledger_erasable",
+                    ),
                 ],
                 "constraints": [models.UniqueConstraint(fields=("project", "number"), name="one_row_a_number")],
             },

@@ -209,6 +209,7 @@ class Migration(migrations.Migration):
                 (
                     "reviewer",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="verdicts",
                         to=settings.AUTH_USER_MODEL,
@@ -340,6 +341,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="tally",
             index=models.Index(fields=["project", "created_at"], name="review_tall_project_358280_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="verdict",
+            index=models.Index(fields=["reviewer", "-id"], name="review_verd_reviewe_324495_idx"),
         ),
         migrations.AddConstraint(
             model_name="weights",

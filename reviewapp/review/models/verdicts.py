@@ -18,7 +18,7 @@ class Verdict(models.Model):
     revision = models.PositiveIntegerField()
     length = models.PositiveIntegerField()
     """How many events the episode had. A retry adds more, which this verdict does not cover."""
-    reviewer = models.ForeignKey(User, models.PROTECT, related_name="verdicts")
+    reviewer = models.ForeignKey(User, models.PROTECT, related_name="verdicts", db_index=False)
     value = models.CharField(max_length=16, choices=Value)
     correction = models.TextField(blank=True)
     note = models.TextField(blank=True)
@@ -30,6 +30,9 @@ class Verdict(models.Model):
     """The state in which it found the output."""
     seconds = models.FloatField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(fields=["reviewer", "-id"])]
 
     def __str__(self) -> str:
         return f"{self.value} by {self.reviewer}"

@@ -157,28 +157,6 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="Output",
-            fields=[
-                (
-                    "run",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE, primary_key=True, serialize=False, to="runs.run"
-                    ),
-                ),
-                ("original", models.TextField()),
-                ("correction", models.TextField(blank=True)),
-                (
-                    "state",
-                    models.CharField(
-                        choices=[("held", "Held"), ("released", "Released"), ("withheld", "Withheld")],
-                        default="held",
-                        max_length=16,
-                    ),
-                ),
-                ("gated", models.BooleanField(default=True)),
-            ],
-        ),
-        migrations.CreateModel(
             name="Finding",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -277,6 +255,37 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.CreateModel(
+            name="Output",
+            fields=[
+                (
+                    "run",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, primary_key=True, serialize=False, to="runs.run"
+                    ),
+                ),
+                ("original", models.TextField()),
+                ("correction", models.TextField(blank=True)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[("held", "Held"), ("released", "Released"), ("withheld", "Withheld")],
+                        default="held",
+                        max_length=16,
+                    ),
+                ),
+                ("gated", models.BooleanField(default=True)),
+            ],
+            options={
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("state", "released"), _negated=True),
+                        fields=["state", "-run"],
+                        name="outputs_kept_back",
+                    )
+                ],
+            },
+        ),
         migrations.AddIndex(
             model_name="run",
             index=models.Index(fields=["project", "-id"], name="runs_run_project_3e838f_idx"),
@@ -288,6 +297,18 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="run",
             index=models.Index(fields=["project", "name", "-id"], name="runs_run_project_f96513_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(fields=["project", "created_at"], name="runs_run_project_7bc20f_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(
+                condition=models.Q(("status", "finished"), _negated=True),
+                fields=["project", "status", "-id"],
+                name="runs_unusual",
+            ),
         ),
         migrations.AddIndex(
             model_name="run",

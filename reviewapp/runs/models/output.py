@@ -18,6 +18,11 @@ class Output(models.Model):
     gated = models.BooleanField(default=True)
     """Whether a verdict decides its release. Otherwise it went out unreviewed, and cannot be called back."""
 
+    class Meta:
+        indexes = [
+            models.Index(fields=["state", "-run"], condition=~models.Q(state="released"), name="outputs_kept_back")
+        ]
+
     def __str__(self) -> str:
         return f"Output of run {self.pk}"
 

@@ -120,6 +120,10 @@ class Run(models.Model):
             models.Index(fields=["project", "-id"]),
             models.Index(fields=["project", "check_status", "-id"]),
             models.Index(fields=["project", "name", "-id"]),
+            models.Index(fields=["project", "created_at"]),
+            models.Index(
+                fields=["project", "status", "-id"], condition=~models.Q(status="finished"), name="runs_unusual"
+            ),
             models.Index(fields=["project", "conversation"], condition=~models.Q(conversation=""), name="runs_thread"),
             models.Index(fields=["due_at"], condition=models.Q(due_at__isnull=False), name="runs_due"),
         ]

@@ -22,6 +22,7 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("k", models.PositiveSmallIntegerField()),
                 ("tasks", reviewapp.core.fields.ExactJSONField()),
+                ("ad_hoc", models.BooleanField(default=False)),
                 ("recordings", reviewapp.core.fields.ExactJSONField(default=list)),
                 ("live", models.BooleanField(default=False)),
                 ("cost_cap", models.FloatField(null=True)),

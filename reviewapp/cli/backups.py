@@ -1,0 +1,61 @@
+"""Backing up and restoring, which is also the way from SQLite to PostgreSQL."""
+
+import os
+import tempfile
+from pathlib import Path
+from typing import BinaryIO
+
+import click
+from django.conf import settings
+from django.db import connection
+
+from reviewapp.accounts.models import Project
+from reviewapp.cli import database
+from reviewapp.cli.terminal import say
+from reviewapp.core import backups, home
+from reviewapp.core.errors import Refusal
+from reviewapp.engine import restoring
+from reviewapp.ledger.models import Head
+
+
+@click.command()
+@click.argument("path", type=click.Path(dir_okay=False, path_type=Path))
+def backup(path: Path) -> None:
+    """Write all projects to one file, while everything runs. It holds secrets, so only you can read it."""
+    if not connection.introspection.table_names():
+        raise Refusal("There is nothing to back up. Is SECONDLOOK_HOME or DATABASE_URL set as for the server?")
+    if not os.access(path.parent, os.W_OK):
+        raise Refusal(f"{path} could not be written: its folder is missing, or not yours.")
+    with tempfile.NamedTemporaryFile(dir=path.parent) as draft:  # an earlier backup is replaced only by a whole one
+        rows = backups.write(draft, None if os.environ.get("SECONDLOOK_SECRET_KEY") else settings.SECRET_KEY)
+        draft.flush()
+        os.fsync(draft.fileno())
+        os.link(draft.name, f"{draft.name}.whole")
+    Path(f"{draft.name}.whole").replace(path)
+    say(f"Wrote {rows:,} rows to {path}.")
+
+
+@click.command()
+@click.argument("file", type=click.File("rb"))
+@click.option("--move", is_flag=True, help="Nothing has run since the backup, so unfinished runs may simply go on.")
+def restore(file: BinaryIO, move: bool) -> None:
+    """Fill a new data folder or database from a backup.
+
+    Unfinished runs are paused, since their calls may have run after the backup was made.
+    """
+    with database.one_process_at_a_time():
+        manifest = backups.restore(file)
+    database.prepare(upgrade=True)
+    if (key := manifest["secret_key"]) and not os.environ.get("SECONDLOOK_SECRET_KEY"):
+        (settings.HOME / home.KEY_FILE).write_text(key)
+        settings.SECRET_KEY = key
+    elif key != settings.SECRET_KEY and (key or not os.environ.get("SECONDLOOK_SECRET_KEY")):
+        say(
+            "Use the same secret key as before, or old links and redacted values will no longer match.", colour="yellow"
+        )
+    paused = restoring.take_up(manifest["made"], pause=not move)
+    say(f"Restored the backup of {manifest['made'][:16].replace('T', ' ')} UTC.")
+    for project in Project.objects.order_by("slug"):
+        say(f"  {project}: {project.runs.count():,} runs, and a ledger of {Head.of(project).number:,} rows")
+    if paused:
+        say(f"Unfinished runs that were paused: {paused}. Find out what each has done since, before you resume it.")

@@ -1,0 +1,140 @@
+"""A copy of the whole database that either kind of database can take back, in this release or any later one.
+
+It is a zip: `manifest.json`, and for each table one line of JSON a row. The manifest names the migrations that the
+tables had, so a restore builds those tables, fills them, and migrates from there.
+"""
+
+import base64
+import json
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import date
+from importlib.metadata import version
+from itertools import islice
+from typing import IO, Any
+
+from django.core.management.color import no_style
+from django.db import connection, models, transaction
+from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.state import ProjectState
+from django.utils import timezone
+
+from reviewapp.core import bulk
+from reviewapp.core.errors import Invalid, Refusal
+
+FORMAT, VERSION, _MANIFEST = "secondlook-backup", 1, "manifest.json"
+_LEFT_OUT = ("auth.", "axes.", "contenttypes.", "sessions.", "engine.", "insights.", "accounts.user_")
+"""They are made anew, hold nothing of worth, or are never used."""
+_AT_ONCE = 500
+
+
+def write(file: IO[bytes], secret_key: str | None) -> int:
+    """It is of one moment, and keeps no writer waiting. Returns the number of rows."""
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive, _one_moment():
+        loader = MigrationExecutor(connection).loader
+        applied = [node for node in loader.applied_migrations if node in loader.graph.nodes]
+        tables: dict[str, dict[str, Any]] = {}
+        for model in _models(loader.project_state(applied)):
+            columns, count = [field.attname for field in _fields(model)], 0
+            with archive.open(f"{model._meta.label_lower}.jsonl", "w", force_zip64=True) as member:
+                for row in _rows(model, columns):
+                    member.write(json.dumps(row, ensure_ascii=False, default=_as_text).encode() + b"\n")
+                    count += 1
+            tables[model._meta.label_lower] = {"columns": columns, "rows": count}
+        head = {
+            "format": FORMAT,
+            "version": VERSION,
+            "release": version("secondlook"),
+            "made": timezone.now().isoformat(),
+        }
+        archive.writestr(
+            _MANIFEST, json.dumps(head | {"migrations": applied, "tables": tables, "secret_key": secret_key})
+        )
+    return int(sum(table["rows"] for table in tables.values()))
+
+
+def restore(file: IO[bytes]) -> dict[str, Any]:
+    """Into a database without projects or people. Returns the manifest. The caller migrates it further."""
+    try:
+        with zipfile.ZipFile(file) as archive:
+            manifest: dict[str, Any] = json.loads(archive.read(_MANIFEST))
+            if manifest["format"] != FORMAT:
+                raise ValueError("it is of another format")
+            _fill(archive, manifest, _tables_for(manifest))
+    except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError) as error:
+        raise Invalid(f"This is not a whole backup of Second Look, so nothing was restored: {error}") from None
+    return manifest
+
+
+def _tables_for(manifest: dict[str, Any]) -> ProjectState:
+    executor = MigrationExecutor(connection)
+    graph, applied = executor.loader.graph, executor.loader.applied_migrations
+    targets = [(app, name) for app, name in manifest["migrations"] if app in executor.loader.migrated_apps]
+    if manifest["version"] > VERSION or not set(targets) <= set(graph.nodes):
+        raise Refusal(f"This backup is from release {manifest['release']}. Upgrade Second Look to restore it.")
+    present = (
+        _models(executor.loader.project_state([node for node in applied if node in graph.nodes])) if applied else ()
+    )
+    if not set(applied) <= set(targets) or any(model._base_manager.exists() for model in present):
+        raise Refusal("The database is not empty. Restore into a new data folder or a new database.")
+    leaves = [node for node in targets if not any(child.key in targets for child in graph.node_map[node].children)]
+    return executor.migrate(leaves)
+
+
+@transaction.atomic
+def _fill(archive: zipfile.ZipFile, manifest: dict[str, Any], state: ProjectState) -> None:
+    """Foreign keys are checked at the commit, so the tables may come in any order."""
+    for model in _models(state):
+        table = manifest["tables"][model._meta.label_lower]
+        fields = [next(each for each in _fields(model) if each.attname == column) for column in table["columns"]]
+        with archive.open(f"{model._meta.label_lower}.jsonl") as member:
+            rows = ([_as_stored(*each) for each in zip(fields, json.loads(line), strict=True)] for line in member)
+            while batch := list(islice(rows, _AT_ONCE)):
+                bulk.insert(model, [field.name for field in fields], batch)
+        if model._base_manager.count() != table["rows"]:
+            raise ValueError(f"rows of {model._meta.label_lower} are missing")
+    with connection.cursor() as cursor:
+        for statement in connection.ops.sequence_reset_sql(no_style(), _models(state)):
+            cursor.execute(statement)
+
+
+@contextmanager
+def _one_moment() -> Iterator[None]:
+    """Django's own transaction would take SQLite's write lock."""
+    with connection.cursor() as cursor:
+        cursor.execute("BEGIN" if connection.vendor == "sqlite" else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        try:
+            yield
+        finally:
+            cursor.execute("ROLLBACK")
+
+
+def _models(state: ProjectState) -> list[type[models.Model]]:
+    found = state.apps.get_models(include_auto_created=True)
+    return [model for model in found if not model._meta.label_lower.startswith(_LEFT_OUT)]
+
+
+def _fields(model: type[models.Model]) -> list[Any]:
+    return [field for field in model._meta.concrete_fields if not getattr(field, "generated", False)]
+
+
+def _rows(model: type[models.Model], columns: list[str]) -> Iterable[tuple[Any, ...]]:
+    rows, key = model._base_manager.order_by("pk").values_list(*columns), columns.index(model._meta.pk.attname)
+    batch = list(rows[:_AT_ONCE])
+    while batch:
+        yield from batch
+        batch = list(rows.filter(pk__gt=batch[-1][key])[:_AT_ONCE])
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, date):
+        return value.isoformat()
+    assert isinstance(value, bytes | memoryview)
+    return base64.b64encode(value).decode()
+
+
+def _as_stored(field: Any, value: Any) -> Any:
+    """A binary field reads its own base64."""
+    return None if value is None else field.get_db_prep_save(field.to_python(value), connection)

@@ -1,0 +1,87 @@
+"""Adding, inviting, changing and removing members."""
+
+import secrets
+from datetime import timedelta
+
+from django.db import transaction
+from django.urls import reverse
+from django.utils import timezone
+
+from reviewapp.accounts import people, tokens
+from reviewapp.accounts.models import Member, Project, Role, User
+from reviewapp.core import links
+from reviewapp.core.errors import Refusal
+from reviewapp.ledger.models import Kind
+from reviewapp.ledger.record import Actor, record
+from reviewapp.team.models import Invitation
+
+_INVITATIONS_LAST = timedelta(days=7)
+
+
+@transaction.atomic
+def add(project: Project, name: str, role: Role, password: str | None, by: Actor) -> Member:
+    member = people.add_member(project, name, role, password)
+    note(project, by, f"Added {member.user} as {role}")
+    return member
+
+
+@transaction.atomic
+def invite(project: Project, whom: str, role: Role, by: User) -> str:
+    """Returns the link. It names no account, so that an admin cannot take over one that another project has."""
+    secret, expiry = secrets.token_urlsafe(32), timezone.now() + _INVITATIONS_LAST
+    project.invitations.create(note=whom, role=role, hash=tokens.hash_of(secret), created_by=by, expires_at=expiry)
+    note(project, by, f"Invited {whom} as {role}")
+    return links.public(reverse("team:join", args=[secret]))
+
+
+def invitation_for(secret: str) -> Invitation | None:
+    return Invitation.objects.filter(hash=tokens.hash_of(secret), expires_at__gt=timezone.now()).first()
+
+
+@transaction.atomic
+def accept(invitation: Invitation, user: User) -> None:
+    """`user` may be a new one."""
+    if user.pk and invitation.project.members.filter(user=user).exists():
+        raise Refusal(f"You are already a member of {invitation.project}. Pass the link on to {invitation.note}.")
+    if not Invitation.objects.filter(pk=invitation.pk).delete()[0]:
+        raise Refusal("This invitation has just been used.")
+    user.save()
+    invitation.project.members.create(user=user, role=invitation.role)
+    note(
+        invitation.project,
+        user,
+        f"Joined as {invitation.role}, invited by {invitation.created_by} as {invitation.note}",
+    )
+
+
+@transaction.atomic
+def withdraw(invitation: Invitation, by: Actor) -> str:
+    invitation.delete()
+    return note(invitation.project, by, f"Withdrew the invitation for {invitation.note}")
+
+
+@transaction.atomic
+def change(member: Member, role: Role | None, by: Actor) -> str:
+    """Without a role, the member is removed. What the new role could not have made or done is taken back."""
+    project, user = member.project, member.user
+    admins = list(project.members.select_for_update(no_key=True).filter(role=Role.ADMIN).order_by("pk"))
+    if admins == [member] and role != Role.ADMIN:
+        raise Refusal(f"{user} is the only admin of {project}. Make someone else one first.")
+    kept = [each for each in Role if role and role.includes(each)]
+    project.tokens.filter(owner=user, revoked_at=None).exclude(role__in=kept).update(revoked_at=timezone.now())
+    if Role.ADMIN not in kept:
+        project.invitations.filter(created_by=user).delete()
+    if Role.REVIEWER not in kept:
+        project.queue.filter(assignee=member).update(assignee=None)
+        for approval in project.approvals.filter(status="pending", votes__user=user):
+            approval.votes.filter(user=user).delete()
+    if role is None:
+        member.delete()
+        return note(project, by, f"Removed {user}")
+    project.members.filter(pk=member.pk).update(role=role)
+    return note(project, by, f"Made {user} {role}, from {member.role}")
+
+
+def note(project: Project, by: Actor, summary: str) -> str:
+    record(project, Kind.ACCESS, by, summary, subject="project:access")
+    return summary

@@ -1,0 +1,117 @@
+from django.contrib import messages
+from django.contrib.auth import update_session_auth_hash
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.views.decorators.cache import never_cache
+
+from harness.text import clean, shorten
+from reviewapp.accounts import people
+from reviewapp.accounts.access import MemberRequest, form_target, requires
+from reviewapp.accounts.models import PEOPLES_ROLES, Role, User
+from reviewapp.accounts.views import sign_in
+from reviewapp.core.errors import Invalid, Refusal
+from reviewapp.team import keys, members
+from reviewapp.team.forms import JoinForm, password_form
+
+
+@requires(Role.VIEWER)
+def settings_page(request: MemberRequest) -> HttpResponse:
+    return _settings(request)
+
+
+@form_target
+@requires(Role.VIEWER)
+def set_password(request: MemberRequest) -> HttpResponse:
+    form = password_form(request.member.user, request.POST)
+    if not form.is_valid():
+        return _settings(request, password_form=form)
+    request.user = form.save()
+    update_session_auth_hash(request, request.user)
+    return _done(request, "Your password is set")
+
+
+@form_target
+@requires(Role.ADMIN)
+def change_tokens(request: MemberRequest) -> HttpResponse:
+    sent, project, user = clean(request.POST.dict()), request.project, request.member.user
+    try:
+        if "revoke" in sent:
+            return _done(request, keys.revoke(project, sent["revoke"], user))
+        if "rotate" in sent:
+            return _settings(request, new_token=_rotated(request, sent["rotate"]), rotated=True)
+        secret = keys.create(project, sent.get("name", "").strip(), _role(sent, list(Role)), request.member, user)
+        return _settings(request, new_token=secret)
+    except Refusal as refusal:
+        return _settings(request, problem=refusal)
+
+
+@form_target
+@requires(Role.ADMIN)
+def change_members(request: MemberRequest) -> HttpResponse:
+    sent, project, user = clean(request.POST.dict()), request.project, request.member.user
+    try:
+        if "withdraw" in sent:
+            if not (invitation := next((e for e in project.invitations.all() if str(e.pk) == sent["withdraw"]), None)):
+                raise Refusal("That invitation has been used or withdrawn.")
+            return _done(request, members.withdraw(invitation, user))
+        if "member" in sent:
+            member, role = (
+                people.find_member(project, sent["member"]),
+                None if "remove" in sent else _role(sent, PEOPLES_ROLES),
+            )
+            summary = members.change(member, role, user)
+            return redirect("home") if member.user == user and role is None else _done(request, summary)
+        if not (whom := shorten(sent.get("whom", ""), 100)):
+            raise Invalid("Say whom the invitation is for.")
+        return _settings(request, invitation_link=members.invite(project, whom, _role(sent, PEOPLES_ROLES), user))
+    except Refusal as refusal:
+        return _settings(request, problem=refusal)
+
+
+@never_cache
+def join(request: HttpRequest, token: str) -> HttpResponse:
+    """Opening it changes nothing, because mail scanners follow links."""
+    if (invitation := members.invitation_for(token)) is None:
+        return render(request, "team/join.html", status=404)
+    known = request.user if isinstance(request.user, User) else None
+    form = JoinForm(request.POST if request.method == "POST" else None)
+    try:
+        if request.method == "POST" and (user := known or (form.is_valid() and form.save(commit=False))):
+            members.accept(invitation, user)
+            sign_in(request, user)
+            return redirect(invitation.project)
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    return render(request, "team/join.html", {"invitation": invitation, "form": form})
+
+
+def _rotated(request: MemberRequest, name: str) -> str:
+    """Whoever held another person's token could vote as them."""
+    others = request.project.tokens.filter(name=name, revoked_at=None, role__in=[Role.REVIEWER, Role.ADMIN])
+    if token := others.exclude(owner=None).exclude(owner=request.member.user).first():
+        raise Refusal(f"{name} speaks for {token.owner}, so you can only revoke it.")
+    return keys.rotate(request.project, name, keys.USUAL_GRACE, request.member.user)
+
+
+def _role(sent: dict[str, str], allowed: list[Role]) -> Role:
+    if sent.get("role") not in allowed:
+        raise Invalid("Choose a role.")
+    return Role(sent["role"])
+
+
+def _done(request: MemberRequest, summary: str) -> HttpResponse:
+    messages.success(request, f"{summary}.")
+    return redirect("team:settings", request.project.slug)
+
+
+def _settings(request: MemberRequest, **extra: object) -> HttpResponse:
+    context = {
+        "password_form": password_form(request.member.user),
+        "members": request.project.members.select_related("user").order_by("user__username"),
+        "invitations": request.project.invitations.filter(expires_at__gt=timezone.now()).order_by("pk"),
+        "memberships": request.member.user.memberships.select_related("project").order_by("project__slug"),
+        "tokens": request.project.tokens.filter(revoked_at=None).select_related("owner").order_by("name"),
+        "roles": Role.values,
+    }
+    return render(request, "team/settings.html", context | extra)
