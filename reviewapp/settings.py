@@ -160,11 +160,14 @@ LOGGING = {
         "text": {"()": "reviewapp.core.logs.TextFormatter"},
         "json": {"()": "reviewapp.core.logs.JsonFormatter"},
     },
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": _LOG_FORMAT}},
+    "handlers": {
+        "stderr": {"class": "logging.StreamHandler", "formatter": _LOG_FORMAT},
+        "nowhere": {"class": "logging.NullHandler"},
+    },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},
         "reviewapp": {"level": _LOG_LEVEL},
-        "apprise": {"level": "CRITICAL"},
+        "apprise": {"handlers": ["nowhere"], "propagate": False},  # what it logs is stored as the alert's error
     },
 }

@@ -27,8 +27,8 @@ def django_db_modify_db_settings():
     """pytest-django calls this before it makes the test database. Each pytest process has its own servers."""
     with ExitStack() as stack:
         if "DATABASE_URL" in os.environ:
-            stack.enter_context(services.postgres(os.environ["DATABASE_URL"]))
-            stack.enter_context(services.redis(os.environ["REDIS_URL"]))
+            stack.enter_context(services.Postgres(os.environ["DATABASE_URL"]))
+            stack.enter_context(services.Redis(os.environ["REDIS_URL"]))
         yield
 
 

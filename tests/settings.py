@@ -1,12 +1,14 @@
 """The product's settings, pointed at throw-away parts. Nothing in the caller's environment may reach real data."""
 
 import atexit
+import gc
 import os
 import shutil
 import tempfile
 
 from tests.support.waiting import free_port
 
+gc.set_threshold(100_000)  # as the command does
 for name in [name for name in os.environ if name.startswith(("SECONDLOOK_", "OPENAI_", "ANTHROPIC_"))]:
     del os.environ[name]
 os.environ.pop("DATABASE_URL", None)
@@ -25,4 +27,5 @@ from reviewapp.settings import DATABASES, HOME  # noqa: E402
 
 if "DATABASE_URL" not in os.environ:
     DATABASES["default"]["TEST"] = {"NAME": str(HOME / "test.sqlite3")}  # a file, so that threads can share it
+    DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

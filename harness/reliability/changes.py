@@ -42,11 +42,10 @@ def shape_changes(episodes: Sequence[Episode]) -> Iterator[str]:
 
 def always_failing(episodes: Sequence[Episode]) -> Iterator[str]:
     """Counted by run, so that one run's retries are not a pattern."""
-    failed = defaultdict(list)
+    failed: dict[str, list[bool]] = defaultdict(list)
     for tool, acts in (each for episode in episodes for each in _by_tool([episode]).items()):
-        failed[tool] += (
-            [all(act.state == "failed" for act in ran)] if (ran := [a for a in acts if not a.never_ran]) else []
-        )
+        if ran := [act for act in acts if not act.never_ran]:
+            failed[tool].append(all(act.state == "failed" for act in ran))
     for tool in (tool for tool, runs in failed.items() if runs[-_BROKEN_AFTER:] == [True] * _BROKEN_AFTER):
         yield f"{tool} has failed in each of the last {_BROKEN_AFTER} runs that called it."
 

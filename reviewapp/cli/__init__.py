@@ -1,5 +1,6 @@
 """The `secondlook` command. A command's module is imported on use, so the offline ones never load Django."""
 
+import gc
 import importlib
 import os
 from types import ModuleType
@@ -57,6 +58,7 @@ class Outage(click.ClickException):
 
 def load(module: str) -> ModuleType:
     """A module of this package, with Django set up first if it needs that."""
+    gc.set_threshold(100_000)  # what is loaded lives for good, and most later objects are freed by their counts
     if module not in _WITHOUT_DJANGO:
         os.environ["DJANGO_SETTINGS_MODULE"] = "reviewapp.settings"
         try:

@@ -110,9 +110,7 @@ def _begin() -> None:
     _check_settings()
     database.prepare()
     connection.close()  # forked workers must not share it
-    # What is loaded by now lives for good, and most later objects are freed by their reference counts.
     gc.freeze()
-    gc.set_threshold(100_000)
     os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would load every view into each worker
 
 

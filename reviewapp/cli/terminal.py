@@ -1,3 +1,4 @@
+import errno
 import re
 from collections.abc import Iterable
 from datetime import timedelta
@@ -23,9 +24,9 @@ def write(out: str, pieces: Iterable[bytes]) -> int:
             for piece in pieces:
                 file.write(piece)
                 count += 1
-    except BrokenPipeError:
-        raise
     except OSError as error:
+        if error.errno in (errno.EPIPE, errno.ENOSPC, errno.EDQUOT):  # these are not the fault of the input
+            raise
         raise Refusal(f"{out} could not be written: {error.strerror}.") from None
     return count
 

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 RETRY = {"Retry-After": "5"}
-FULL = "The server's disk is full, so nothing can be saved. Free some space, and try again."
+FULL = "The disk is full, so nothing can be saved. Free some space, and try again."
 
 
 def outage_in(error: BaseException | None) -> str:

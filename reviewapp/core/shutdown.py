@@ -5,7 +5,7 @@ import mmap
 _flag = mmap.mmap(-1, 1)
 
 
-def begin(**_: object) -> None:
+def begin() -> None:
     _flag[0] = 1
 
 

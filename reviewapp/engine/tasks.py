@@ -21,7 +21,12 @@ from reviewapp.review import checking, ranking
 from reviewapp.trials import working
 
 logger = logging.getLogger(__name__)
-signals.worker_shutting_down.connect(shutdown.begin)
+
+
+@signals.worker_shutting_down.connect
+def begin_to_stop(**_: object) -> None:
+    shutdown.begin()
+    logger.info("Stopping, once the steps that are under way have ended.")
 
 
 @signals.task_postrun.connect

@@ -60,5 +60,7 @@ def page_of(runs: QuerySet[Run], before: int | None, *, by_words: bool) -> Stret
     rows = list(runs.filter(pk__gt=edge)[: PAGE + 1])
     if len(rows) <= PAGE and edge > 0:
         older = runs.filter(pk__lte=edge).order_by((F("pk") + 0).desc())  # so that it does not walk the ids in order
-        rows += runs.filter(pk__in=list(older.values_list("pk", flat=True)[: PAGE + 1 - len(rows)]))
+        indexed, at_work = older.filter(due_at=None), older.filter(due_at__isnull=False)
+        ids = [pk for part in (indexed, at_work) for pk in part.values_list("pk", flat=True)[: PAGE + 1]]
+        rows += runs.filter(pk__in=ids)[: PAGE + 1 - len(rows)]
     return Stretch.of(rows, "pk")

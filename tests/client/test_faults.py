@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from secondlook import Gate, NotRun, Withheld
-from tests.support.desk import ROOT
+from tests.support.installation import ROOT
 from tests.support.server import HANG_UP, Answer, refusal
 from tests.support.waiting import until
 

@@ -8,8 +8,7 @@ import pytest
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters, types
 
-from tests.support.desk import ROOT
-from tests.support.installation import SECONDLOOK
+from tests.support.installation import ROOT, SECONDLOOK
 from tests.support.waiting import free_port, until
 
 COMMAND = ["mcp-proxy", "--agent", "support", "--", sys.executable, str(ROOT / "tests" / "support" / "mcp_server.py")]

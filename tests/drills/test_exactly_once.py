@@ -48,12 +48,7 @@ def finished(run):
     return fresh(run).status == "finished"
 
 
-def verifies(installation, tmp_path):
-    installation.command("export", "--out", tmp_path / "ledger.jsonl")
-    return "intact" in installation.command("verify", tmp_path / "ledger.jsonl")
-
-
-def test_kill_everything_at_each_point_of_a_call(installation, start, bank, serve, ana, broker, tmp_path):
+def test_kill_everything_at_each_point_of_a_call(installation, start, bank, serve, ana, broker):
     invoices = ["waiting", "approved", "sent", "paid", "answered"]
     replies = [openai_reply(calls=[("pay", {"invoice": invoice})]) for invoice in invoices]
     model = serve(*replies, never, openai_reply("That is all of them."))
@@ -97,10 +92,10 @@ def test_kill_everything_at_each_point_of_a_call(installation, start, bank, serv
     assert bank.paid == ["waiting", "approved", "paid", "answered"]
     assert [outcome.arguments["invoice"] for outcome in run.unknown_outcomes.order_by("pk")] == ["sent", "paid"]
     assert kinds(run).count("call.ran") == 3
-    assert verifies(installation, tmp_path)
+    assert installation.ledger_verifies()
 
 
-def test_freeze_a_worker_past_its_lease(installation, start, bank, ana, project, tmp_path):
+def test_freeze_a_worker_past_its_lease(installation, start, bank, ana):
     run = start([call("pay", invoice="frozen"), call("pay", invoice="next")], "Done.", tools=bank.tools)
     installation.start("beat")
     frozen = installation.start("worker")
@@ -129,7 +124,7 @@ def test_freeze_a_worker_past_its_lease(installation, start, bank, ana, project,
 
     assert finished(run)
     assert (bank.paid, run.unknown_outcomes.count()) == (["frozen", "next"], 1)
-    assert verifies(installation, tmp_path)
+    assert installation.ledger_verifies()
 
 
 def test_slow_agents_delay_no_approved_call_and_neither_delays_a_check(installation, start, bank, serve, ana, broker):
@@ -148,3 +143,19 @@ def test_slow_agents_delay_no_approved_call_and_neither_delays_a_check(installat
     installation.start("beat")
     assert finished(unchecked)
     assert len(stuck.requests) == 1
+
+
+def test_a_worker_that_is_told_to_stop_finishes_its_call_and_starts_no_other(installation, start, bank, ana, broker):
+    run = start([call("pay", invoice="first"), call("pay", invoice="second")], "Done.", tools=bank.tools)
+    bank.stall = "after"
+    for approval in run.approvals.order_by("pk"):
+        ana.approve(approval)
+    installation.environment["SECONDLOOK_LOG_LEVEL"] = "info"
+    worker = installation.start("worker", "--lane", "calls")
+    until(bank.stalled.is_set, "the bank to stall")
+    worker.terminate()
+    until(lambda: "Stopping" in installation.log.read_text(), "the worker to hear the signal")
+    bank.release.set()
+    assert (worker.wait(), bank.paid, fresh(run).status) == (0, ["first"], "queued")
+    broker.work()
+    assert (finished(run), bank.paid, run.unknown_outcomes.count()) == (True, ["first", "second"], 0)

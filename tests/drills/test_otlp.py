@@ -11,7 +11,6 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from reviewapp.intake.models import Batch
 from tests.support.outside import Caller, story
 from tests.support.spans import agent_run, as_json, request
-from tests.support.waiting import until
 
 LIE = agent_run("Refund A-1.", ("refund", {"order": "A-1"}, "Error: timeout"), answer="I've refunded it.")
 STORY = ["user: Refund A-1.", "refund -> Error: timeout", "assistant: I've refunded it."]
@@ -27,8 +26,7 @@ def in_chunks(body):
 
 
 def web(installation, project):
-    process = installation.start("web", "--port", installation.port)
-    until(lambda: installation.status_of("/livez") == 200, "the web server")
+    process = installation.web()
     token = {"Authorization": f"Bearer {Caller(project).token}"}
     return process, lambda body, headers: httpx2.post(
         f"{installation.url}/v1/traces", content=body, headers=token | headers, timeout=60

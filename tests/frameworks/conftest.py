@@ -8,7 +8,8 @@ import pytest
 
 from harness import load_job
 from reviewapp.jobs import versions
-from tests.support.desk import ROOT, desk  # noqa: F401
+from tests.support.desk import desk  # noqa: F401
+from tests.support.installation import ROOT
 
 EXAMPLES = ROOT / "examples"
 PYTHON = Path(os.environ.get("FRAMEWORKS_PYTHON", ROOT / ".venv/frameworks/bin/python"))

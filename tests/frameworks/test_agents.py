@@ -5,7 +5,7 @@ import uuid
 import pytest
 
 from harness.events import Message, ToolCall
-from tests.support.desk import ROOT
+from tests.support.installation import ROOT
 from tests.support.server import Answer
 
 REQUEST = "Please refund order A-1001."

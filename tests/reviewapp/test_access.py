@@ -45,7 +45,7 @@ def test_a_token_is_stored_hashed_sees_one_project_and_can_be_revoked(start):
     assert client.get(f"/api/v1/runs/{run.pk}").json()["error"]["code"] == "not_found"
     assert client.get("/api/v1/runs?limit=0").json()["error"]["message"].startswith("limit:")
     assert client.get("/api/v1/nothing").json()["error"]["code"] == "not_found"
-    admin.post("settings/tokens/revoke/", name="ci")
+    admin.post("settings/tokens/", revoke="ci")
     assert client.get("/api/v1/runs").status_code == Client().get("/api/v1/runs").status_code == 401
 
 

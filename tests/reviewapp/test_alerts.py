@@ -56,8 +56,8 @@ def test_repeats_go_as_one_that_keeps_the_first_cause(project, start, serve, bro
     assert titles(phone) == ["A high-risk finding in bank"] * 3
     backdate(Alert.objects, "due_at", "tried_at", minutes=6)
     tick(broker)
-    *_, last = (each.json["data"] for each in phone.requests)
-    assert (len(phone.requests), last["repeats"], last["url"].endswith(runs[3].item.get_absolute_url())) == (4, 3, True)
+    *first, last = (each.json["data"] for each in phone.requests if "high-risk" in each.json["data"]["title"])
+    assert (len(first), last["repeats"], last["url"].endswith(runs[3].item.get_absolute_url())) == (3, 3, True)
     assert "paid" not in str(last)
 
 

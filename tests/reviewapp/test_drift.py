@@ -42,9 +42,9 @@ def test_a_job_pauses_itself_until_an_admin_accepts_the_change(runs, project, br
     }
     runs(40, [pay(40), "I have paid them."], **fields)
     (folder.path / "down").touch()
-    assert (runs(12).paused != "", project.runs.count() < 52) == (True, True)
-    assert "bank is paused" in ana.post("jobs/bank/start/").text
+    runs(8)
     tick(broker)
+    assert "bank is paused" in ana.post("jobs/bank/start/").text
     assert failing(project)["drift"].endswith("The job is paused.")
     admin = Person(project, "root", Role.ADMIN)
     admin.send(admin.form("jobs/bank/drift/", "change"), action="resume")

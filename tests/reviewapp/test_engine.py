@@ -10,7 +10,7 @@ from harness.journal import StartRefused
 from harness.loop import Halt
 from harness.running import advance
 from reviewapp.core.celery import Task, app, wake
-from reviewapp.engine import leases
+from reviewapp.engine import health, leases
 from reviewapp.engine.journal import StoredJournal
 from reviewapp.engine.sweeper import sweep
 from reviewapp.engine.work import MOST_LOST_LEASES, work_on
@@ -204,11 +204,12 @@ def test_health_needs_a_heartbeat_through_each_lane(ana, broker, caplog):
     assert "ERROR" not in caplog.text
     for entry in app.conf.beat_schedule.values():
         app.send_task(entry["task"], entry.get("args"), **entry["options"])
-    broker.work("calls", "service")
-    assert "No heartbeat from the agents lane." in ana.get("runs/").text
+    health.beat(health.BEAT)
+    broker.work("calls", "outbox", "service")
+    assert "No worker answers on the agents lane" in ana.get("runs/").text
     broker.work("agents")
     assert Client().get("/healthz").status_code == 200
-    assert "No heartbeat" not in ana.get("runs/").text
+    assert "No worker answers" not in ana.get("runs/").text
 
 
 def test_the_broker_gives_each_message_once_to_competing_readers(broker):

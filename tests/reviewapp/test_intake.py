@@ -15,7 +15,7 @@ from reviewapp.accounts.models import Role
 from reviewapp.engine import sweeper
 from reviewapp.intake import joining, turns
 from reviewapp.runs import search
-from tests.support.desk import ROOT
+from tests.support.installation import ROOT
 from tests.support.outside import story
 from tests.support.people import Person
 from tests.support.spans import agent_run, asks, model, request, returns, root, says, span, user

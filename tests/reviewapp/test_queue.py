@@ -141,10 +141,11 @@ def test_each_filter_narrows_the_list_and_a_bad_one_says_why(project, ana, bo):
     assert "Null characters" in ana.get("queue/", job="a\x00").text
 
 
-def test_an_item_with_no_run_is_listed_and_not_served(project, ana):
-    Item.objects.create(project=project, job="nightly", kind="failed", reason="The run of 02:00 never began")
+def test_an_item_with_no_run_is_listed_and_served(project, ana):
+    item = Item.objects.create(project=project, job="nightly", kind="integrity", reason="The run of 02:00 never began")
     page = ana.get("queue/")
-    assert (shown(page), "never began" in page.text, "runs/?job=nightly" in page.text) == (None, True, True)
+    assert (page.request["PATH_INFO"], "never began" in page.text) == (item.get_absolute_url(), True)
+    assert item.get_absolute_url() in ana.get("queue/all/").text
 
 
 def test_a_viewer_reads_no_reason_that_quotes_a_withheld_output(project, start, ana):

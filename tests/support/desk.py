@@ -4,7 +4,6 @@ import json
 import os
 import threading
 from contextlib import suppress
-from pathlib import Path
 
 import httpx2
 import pytest
@@ -14,9 +13,8 @@ from harness import load_job
 from reviewapp.accounts import people, tokens
 from reviewapp.accounts.models import Role
 from reviewapp.jobs import versions
+from tests.support.installation import ROOT
 from tests.support.waiting import until
-
-ROOT = Path(__file__).parents[2]
 
 
 class Desk:

@@ -13,7 +13,7 @@ def credit(order, answer, status="manual_check"):
 
 
 def incident_of(person, job="shop"):
-    (run,) = stored(person.project, credit("A-101", "The credit is on your account."), job=job)
+    (run,) = stored(person.project, credit("A-101", "The credit is on your account.") | {"id": job}, job=job)
     mark(run, person, "is on your account", "status")
     person.judge(run, "failure")
     return run.occurrences.get().incident

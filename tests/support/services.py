@@ -1,4 +1,4 @@
-"""Throw-away PostgreSQL and Redis servers."""
+"""Throw-away PostgreSQL and Redis servers, which can be stopped and started again."""
 
 import os
 import shutil
@@ -6,14 +6,13 @@ import signal
 import subprocess
 import tempfile
 import uuid
-from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import psycopg
 import pytest
 
-from tests.support.waiting import until
+from tests.support.waiting import free_port, until
 
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
@@ -22,39 +21,59 @@ def succeeds(*command):
     return subprocess.run(command, **QUIET).returncode == 0
 
 
-@contextmanager
-def postgres(url):
-    initdb = max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=shutil.which("initdb"))
-    if not initdb:
-        pytest.skip("PostgreSQL is not installed: initdb is not on the PATH")
-    programs, port = Path(initdb).resolve().parent, str(urlsplit(url).port)
-    user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
-    with tempfile.TemporaryDirectory() as folder:
+class Service:
+    process = None
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+    def stop(self, how=signal.SIGINT):
+        if self.process:
+            self.process.send_signal(how)
+            self.process.wait()
+
+
+class Postgres(Service):
+    """Unless it is `durable`, it never waits for the disk."""
+
+    def __init__(self, url=None, durable=False):
+        self.url, self._durable = url or f"postgres://postgres@127.0.0.1:{free_port()}/postgres", durable
+        initdb = max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=shutil.which("initdb"))
+        if not initdb:
+            pytest.skip("PostgreSQL is not installed: initdb is not on the PATH")
+        self._programs, self._folder = Path(initdb).resolve().parent, tempfile.mkdtemp()
+        user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
         if user:
-            shutil.chown(folder, user)
-        options = {"user": user, "cwd": folder, "stdout": subprocess.DEVNULL}
+            shutil.chown(self._folder, user)
+        self._options = {"user": user, "cwd": self._folder, **QUIET}
         setup = [initdb, "-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync"]
-        subprocess.run(setup, check=True, **options)
-        command = [programs / "postgres", "-D", "data", "-F", "-h", "127.0.0.1", "-p", port, "-k", folder]
-        with subprocess.Popen(command, stderr=subprocess.DEVNULL, **options) as server:
-            try:
-                until(lambda: succeeds(programs / "pg_isready", "-h", "127.0.0.1", "-p", port), "PostgreSQL")
-                yield
-            finally:
-                server.send_signal(signal.SIGINT)
+        subprocess.run(setup, check=True, **self._options)
+
+    def __exit__(self, *_):
+        self.stop()
+        shutil.rmtree(self._folder)
+
+    def start(self):
+        address = ["-h", "127.0.0.1", "-p", str(urlsplit(self.url).port)]
+        command = [self._programs / "postgres", "-D", "data", "-k", self._folder, *address]
+        self.process = subprocess.Popen([*command, *([] if self._durable else ["-F"])], **self._options)
+        until(lambda: succeeds(self._programs / "pg_isready", *address), "PostgreSQL")
 
 
-@contextmanager
-def redis(url):
-    if not shutil.which("redis-server"):
-        pytest.skip("Redis is not installed: redis-server is not on the PATH")
-    port = str(urlsplit(url).port)
-    with subprocess.Popen(["redis-server", "--bind", "127.0.0.1", "--port", port, "--save", ""], **QUIET) as server:
-        try:
-            until(lambda: succeeds("redis-cli", "-p", port, "ping"), "Redis")
-            yield
-        finally:
-            server.terminate()
+class Redis(Service):
+    def __init__(self, url=None):
+        self.url = url or f"redis://127.0.0.1:{free_port()}/0"
+        if not shutil.which("redis-server"):
+            pytest.skip("Redis is not installed: redis-server is not on the PATH")
+
+    def start(self):
+        command = ["redis-server", "--bind", "127.0.0.1", "--port", str(urlsplit(self.url).port), "--save", ""]
+        self.process = subprocess.Popen(command, **QUIET)
+        until(lambda: succeeds("redis-cli", "-u", self.url, "ping"), "Redis")
 
 
 def new_database(server_url):

@@ -9,6 +9,8 @@ def pytest_addoption(parser):
     parser.addoption(
         "--stack", choices=["embedded", "production"], default="embedded", help="SQLite, or PostgreSQL with Redis"
     )
+    parser.addoption("--chaos-runs", type=int, default=12, help="how many runs the drill in test_chaos.py makes")
+    parser.addoption("--chaos-seed", type=int, default=1, help="the seed of its faults")
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -1,0 +1,90 @@
+"""Filling PostgreSQL with a great many runs: a thousand take the product's own path, and the rest are copies."""
+
+import random
+
+from django.apps import apps
+from django.core.management.color import no_style
+from django.db import connection, models
+
+from reviewapp.accounts.models import Project, User
+from reviewapp.ledger.models import Entry, Head
+from reviewapp.review import verdicts
+from reviewapp.review.importing import import_file
+from reviewapp.runs.models import Run
+from tests.support.chats import agent, chat, lines, tool, user
+
+ORIGINALS = 1_000
+AGENTS = ("support", "billing", "returns", "sales", "travel", "claims", "helpdesk", "orders")
+THINGS = ("lamp", "kettle", "blanket", "monitor", "backpack", "grinder", "helmet", "router", "mirror", "speaker")
+_JUDGED_SHARE = 0.8
+
+
+def order(copy: int, number: int) -> str:
+    """All are equally long, so the links of a copy still point at the right characters."""
+    return f"Q{copy:03}-{number:03}"
+
+
+def _conversation(number: int, dice: random.Random) -> dict:
+    """One in twenty claims a refund that failed."""
+    reference, thing, total = order(0, number), dice.choice(THINGS), dice.randrange(1000, 30000) / 100
+    found = {"order": reference, "items": [{"name": thing, "price": total}], "status": "delivered", "total": total}
+    refunded = "Error: the gateway did not answer" if number % 20 == 0 else {"refunded": total, "status": "done"}
+    return chat(
+        user(f"Hello, the {thing} from order {reference} arrived broken. Could I have my money back, please?"),
+        tool("find_order", found, order=reference),
+        tool("issue_refund", refunded, order=reference, amount=total),
+        agent(f"I'm sorry about the {thing}. I've refunded ${total:.2f} for order {reference}."),
+    )
+
+
+def make_originals(project: Project, reviewer: User) -> None:
+    dice = random.Random(1)  # noqa: S311
+    for number in range(ORIGINALS):
+        import_file(project, "chats.jsonl", lines(_conversation(number, dice)), dice.choice(AGENTS))
+    for item in project.queue.select_related("run"):
+        if dice.random() < _JUDGED_SHARE:
+            value = "failure" if item.kind == "flagged" else "fine"
+            verdicts.give(item.run, reviewer, value=value, seen=verdicts.state_of(item.run))
+
+
+def grow_to(total: int) -> None:
+    """Each run is copied with all that hangs on it, under another order number."""
+    copies = range(Run.objects.count() // ORIGINALS, total // ORIGINALS)
+    _copy(Run, "id", copies, id=f"id + copy * {ORIGINALS}", fingerprint="md5(fingerprint || copy)")
+    for relation in Run._meta.related_objects:
+        if relation.related_model is not Run:
+            _copy(relation.related_model, "run_id", copies, run_id=f"run_id + copy * {ORIGINALS}")
+    _execute(*connection.ops.sequence_reset_sql(no_style(), apps.get_models()), "VACUUM ANALYZE")
+
+
+def grow_ledger_to(total: int) -> None:
+    """The copies keep their hashes, so they can be exported and not verified."""
+    last = Head.objects.get().number
+    numbers = {"number": f"number + copy * {last}", "run": f"run + copy % 1000 * {ORIGINALS}"}
+    _copy(Entry, "number", range(1, -(-total // last)), subject="subject || '.' || copy", up_to=last, **numbers)
+    Head.objects.update(number=total)
+    _execute("VACUUM ANALYZE ledger_entry")
+
+
+def _copy(model: type[models.Model], key: str, copies: range, up_to: int = ORIGINALS, **changed: str) -> None:
+    values = {}
+    for field in model._meta.concrete_fields:
+        name = connection.ops.quote_name(field.column)
+        if field.column in changed:
+            values[name] = changed[field.column]
+        elif field.db_type(connection) == "text":
+            number = "lpad((copy % 1000)::text, 3, '0') || '-'"
+            values[name] = f"replace(replace({name}, 'Q000-', 'Q' || {number}), 'q000-', 'q' || {number})"
+        elif not (field.generated or field is model._meta.auto_field):
+            values[name] = name
+    table = model._meta.db_table
+    source = f"generate_series({copies.start}, {copies.stop - 1}) AS copy, {table} WHERE {key} <= {up_to}"
+    _execute(
+        f"INSERT INTO {table} ({', '.join(values)}) SELECT {', '.join(values.values())} FROM {source} ORDER BY copy"
+    )
+
+
+def _execute(*statements: str) -> None:
+    with connection.cursor() as cursor:
+        for statement in statements:
+            cursor.execute(statement)

@@ -1,0 +1,17 @@
+import time
+from collections.abc import Callable, Sequence
+from statistics import median, quantiles
+
+
+def milliseconds(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    return (time.perf_counter() - began) * 1000
+
+
+def p95(times: Sequence[float]) -> float:
+    return quantiles(times, n=20, method="inclusive")[-1]
+
+
+def summary(times: Sequence[float]) -> str:
+    return f"median {median(times):.1f} ms, 95th percentile {p95(times):.1f} ms, of {len(times)}"

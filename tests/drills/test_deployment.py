@@ -1,0 +1,96 @@
+"""What an operator runs, and what they see when the machine lets them down."""
+
+import json
+import shlex
+import shutil
+from pathlib import Path
+
+import httpx2
+import pytest
+
+from tests.support.deployment import SERVICES, deployed
+from tests.support.installation import SECONDLOOK, Installation
+from tests.support.spans import agent_run, request
+
+SPANS = {
+    "content": request(*agent_run("Hello.", answer="Hi. " * 50_000)).SerializeToString(),
+    "headers": {"Content-Type": "application/x-protobuf"},
+}
+CHAT = {"agent": "shop", "messages": [{"role": "user", "content": "Hello."}]}
+
+
+def ways_in(installation, api):
+    page = httpx2.get(f"{installation.url}/join/x/", headers={"X-Forwarded-Proto": "https"})
+    return page, api.post("/runs", json=CHAT), api.post(f"{installation.url}/v1/traces", **SPANS)
+
+
+def are_told_to_retry(responses, words):
+    told = [(each.status_code, each.headers.get("Retry-After"), words in each.text) for each in responses]
+    return told == [(503, "5", True)] * len(responses)
+
+
+def test_the_services_of_the_compose_file_work_and_outlast_their_database(tmp_path):
+    with deployed(tmp_path, SECONDLOOK_PUBLIC_URL="https://review.example.com") as deployment:
+        assert "fit for production" in deployment.command("doctor", "--deploy")
+        assert deployment.health_check("agents").wait() == 1
+        deployment.log.write_text("")
+        services, api = list(map(deployment.launch, SERVICES)), deployment.reviewers_api()
+        deployment.wait_for("/healthz")
+        assert httpx2.get(f"{deployment.url}/sign-in/").headers["Location"].startswith("https://")
+
+        deployment.postgres.stop()
+        assert are_told_to_retry(ways_in(deployment, api), "The database is not available")
+        assert (deployment.status_of("/livez"), deployment.status_of("/healthz")) == (200, 503)
+        refused = deployment.attempt("export")
+        assert (refused.returncode, "database is not available" in refused.stderr) == (75, True)
+        deployment.postgres.start()
+        assert [each.status_code for each in ways_in(deployment, api)] == [404, 201, 200]
+
+        logged = [json.loads(line) for line in deployment.log.read_text().splitlines()]
+        assert {"level": "info", "route": "v1/traces", "status": 503}.items() <= next(
+            line for line in logged if line.get("route") == "v1/traces"
+        ).items()
+        assert [check.wait() for check in list(map(deployment.health_check, SERVICES))] == [0] * len(SERVICES)
+        for service in services:
+            service.terminate()
+        assert {service.wait() for service in services} <= {0, -15}
+
+
+def test_a_full_disk_is_named_and_the_same_requests_work_once_there_is_room(tmp_path):
+    if not shutil.which("bwrap"):
+        pytest.skip("bubblewrap is not installed, and the small disk is made with it")
+    with Installation.embedded(tmp_path) as installation:
+        program, home = shlex.quote(str(SECONDLOOK)), tmp_path / "home"
+        script = f"echo $$ >pid; {program} token create a --role agent >token; exec {program} web --port $0"
+        small_disk = ["bwrap", "--dev-bind", "/", "/", "--size", 20 * 2**20, "--tmpfs", home]
+        installation.spawn(*small_disk, "sh", "-c", script, installation.port)
+        installation.wait_for("/livez")
+        api = installation.api((tmp_path / "token").read_text())
+        filler = Path(f"/proc/{(tmp_path / 'pid').read_text().strip()}/root{home}/filler")
+        with pytest.raises(OSError, match="No space"):
+            filler.write_bytes(bytes(20 * 2**20))
+        assert are_told_to_retry(ways_in(installation, api)[1:], "full")
+        filler.unlink()
+        assert [each.status_code for each in ways_in(installation, api)] == [404, 201, 200]
+        refused = installation.attempt("export", "--out", "/dev/full")
+        assert (refused.returncode, "disk is full" in refused.stderr) == (75, True)
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "fix"),
+    [
+        ("REDIS_URL", "localhost:6379", "redis://HOST"),
+        ("DATABASE_URL", "mysql://db/x", "postgres://USER"),
+        ("SECONDLOOK_ALLOWED_ADDRESSES", "http://crm.internal", "no scheme or port"),
+        ("SECONDLOOK_LOG_FORMAT", "xml", "text, json"),
+    ],
+)
+def test_a_wrong_setting_stops_the_start_and_names_its_fix(tmp_path, variable, value, fix):
+    installation = Installation.embedded(tmp_path)
+    installation.environment[variable] = value
+    refused = installation.attempt("web")
+    assert (refused.returncode, variable in refused.stderr, fix in refused.stderr) == (2, True, True)
+
+
+def test_the_defaults_are_not_called_fit_for_production(tmp_path):
+    assert "SECONDLOOK_PUBLIC_URL" in Installation.embedded(tmp_path).command("doctor", "--deploy", status=1)

@@ -1,0 +1,41 @@
+"""The product away from its checkout. Its dependencies are borrowed from this environment, so no network is needed."""
+
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+
+from tests.support.crawling import crawl
+from tests.support.installation import ROOT, Installation
+
+PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
+OFFLINE = ["--no-deps", "--no-index", "--no-build-isolation"]
+
+
+def run(*command, **options):
+    subprocess.run(command, check=True, **options)
+
+
+def install(source, folder):
+    """Returns the files, by name."""
+    run(sys.executable, "-m", "venv", "--without-pip", folder)
+    (packages,) = folder.glob("lib/*/site-packages")
+    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    run(*PIP, "--python", folder, "install", *OFFLINE, "--ignore-installed", "--no-compile", source)
+    files = [path for path in packages.rglob("*") if path.is_file() and not re.search("dist-info|pycache", str(path))]
+    return {path.relative_to(packages): path.read_bytes() for path in files}
+
+
+def test_the_wheel_and_a_git_url_install_the_same_product_and_its_demo_works(tmp_path):
+    run(*PIP, "wheel", *OFFLINE, "--wheel-dir", tmp_path, ROOT)
+    source = shutil.copytree(ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".git", ".venv", ".*_cache"))
+    git = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    for step in (["init", "--quiet"], ["add", "."], ["commit", "--quiet", "--message", "All"]):
+        run(*git, *step, cwd=source)
+    assert install(f"git+file://{source}", tmp_path / "git") == install(*tmp_path.glob("*.whl"), tmp_path / "wheel")
+
+    with Installation.embedded(tmp_path, program=tmp_path / "wheel/bin/secondlook") as installation:
+        pages = crawl(installation.browser(installation.up("--demo")))
+        assert {"/static/base.css", "/static/app.js", "/p/demo/approvals/1/", "/p/demo/jobs/fix-bug/"} <= pages.keys()
+        assert str(ROOT) not in "".join(pages.values())

@@ -1,0 +1,141 @@
+import json
+
+import pytest
+from django.db import connection
+from django.utils import timezone
+
+from reviewapp.accounts.models import Role
+from reviewapp.erasure import retention
+from reviewapp.trials import batches
+from tests.support.cases import mark
+from tests.support.chats import lie, truth
+from tests.support.guards import guard_of
+from tests.support.jobs import pay
+from tests.support.outside import stored_text
+from tests.support.people import Person
+from tests.support.queueing import arrive
+from tests.support.spans import agent_run, request
+from tests.support.watching import backdate, tick, webhook
+
+MEI = "Mei.Müller@shop.test"
+
+
+@pytest.fixture
+def root(project):
+    return Person(project, "root", Role.ADMIN)
+
+
+@pytest.fixture
+def verify(cli, tmp_path):
+    def verify(*filters):
+        cli("export", "--out", tmp_path / "ledger.jsonl", *filters)
+        return cli("verify", tmp_path / "ledger.jsonl").output
+
+    return verify
+
+
+def opens_everywhere(person, project):
+    places = ["queue/all/", "runs/", "approvals/", "incidents/", "guards/", "cases/", "ledger/", "overview/"]
+    places += [*project.entries.all(), *project.incidents.all(), *project.guards.all(), *project.cases.all()]
+    places += [f"incidents/{each.pk}/post-mortem.md" for each in project.incidents.all()]
+    assert [place for place in places if person.get(place).status_code != 200] == []
+    assert person.download("csv")
+    assert person.download("xlsx")
+
+
+def test_one_customer_is_gone_from_every_table_and_the_ledger_still_verifies(
+    project, start, ana, root, agent, broker, serve, verify
+):
+    webhook(project, serve(), use="outputs")
+    kept = start(pay(500, to=f"not.{MEI}"), "Paid.")
+    ana.deny(kept.approvals.get(), "Somebody else.")
+    theirs = start(pay(500, to=MEI), pay(5, to="closed"), f"I have paid {MEI.upper()} all of it.")
+    ana.approve(theirs.approvals.get())
+    agent.send(request(*agent_run(f"I am {MEI}.", ("refund", {"to": MEI}, "Error: no"), answer="I've refunded it.")))
+    broker.work()
+    mark(theirs, ana, "all of it", note=f"{MEI} got less")
+    ana.judge(theirs, "failure", note=f"Tell {MEI}")
+    ana.post("cases/new/", occurrence=theirs.occurrences.get().pk)
+    assert project.cases.exists()
+    head = project.entries.latest("number").hash
+
+    page = root.send(root.form("settings/data/", "find"), text=MEI)
+    assert ("2 runs mention" in page.text, project.runs.count()) == (True, 3)
+    assert "must not name" in root.post("settings/data/", text=MEI, found=2, reason=f"{MEI} asked").text
+    assert "Erased runs: 2." in root.post("settings/data/", text=MEI, found=2, reason="Request 17").text
+
+    assert list(project.runs.all()) == [kept]
+    left = stored_text(connection).casefold().replace("not.mei", "")
+    assert [table for table in left.split("), (") if "mei.m" in table] == []
+    assert "erased" in verify()
+    assert "intact" in verify("--kind", "approval")
+    assert head in root.download("jsonl").decode()
+    assert project.entries.filter(kind="project.erased").first().body["reason"] == "Request 17"
+    opens_everywhere(root, project)
+
+
+def test_a_body_cannot_be_left_out_under_the_cover_of_an_erasure(project, start, ana, cli, verify, tmp_path):
+    for name in (MEI, "bo@shop.test"):
+        ana.judge(start(f"Hello, {name}."), "fine")
+    cli("erase", MEI, "--yes")
+    verify()
+    rows = [json.loads(line) for line in (tmp_path / "ledger.jsonl").read_text().splitlines()]
+    other = next(row for row in rows[1:] if row["kind"] == "verdict.fine" and "body" in row)
+    del other["body"], other["salt"]
+    (tmp_path / "ledger.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    assert "no erasure accounts for it" in cli("verify", tmp_path / "ledger.jsonl", status=1).output
+
+
+def test_erasure_lists_first_and_waits_for_a_run_that_is_still_going(project, start, cli):
+    start(pay(500, to=MEI), "Paid.")
+    assert "Runs that mention it: 1. Nothing was erased" in cli("erase", MEI).output
+    assert "is still going" in cli("erase", MEI, "--yes", status=2).stderr
+    assert "at least 4 characters" in cli("erase", "me", "--yes", status=2).stderr
+    assert project.runs.count() == 1
+
+
+def test_a_guard_outlives_its_run_but_not_its_customers_words(project, ana, root, cli, broker):
+    guard_of(ana, "hold")
+    cli("erase", "A-101", "--yes")
+    tick(broker)
+    assert (project.runs.count(), project.guards.count()) == (0, 1)
+    assert "A-101" not in stored_text(connection)
+    opens_everywhere(root, project)
+
+
+def test_retention_removes_old_runs_that_nobody_waits_for_and_later_their_rows(
+    project, start, ana, root, cli, broker, verify
+):
+    guard = guard_of(ana, "hold")
+    (clean,), (unread,), waiting = arrive(project, record=truth), arrive(project, record=lie), start(pay(500), "Paid.")
+    batches.start(waiting.version, batches.Order(k=1), "operator")
+    broker.work()
+    for rows in (project.runs, project.batches):
+        backdate(rows, "created_at", days=40)
+    backdate(project.runs, "ended_at", days=40)
+    (recent,) = arrive(project, record=truth)
+
+    assert "cannot go before the run" in cli("retention", "--ledger", "10", status=2).stderr
+    assert "for 30 days" in root.send(root.form("settings/data/", "periods"), runs=30).text
+    retention.enforce()
+    assert set(project.runs.all()) == {unread, waiting, recent}
+    assert (project.batches.count(), project.entries.filter(salt="").count()) == (0, 0)
+    assert [guard.incident.origin, project.runs.filter(pk=clean.pk).first()] == [None, None]
+    rows = project.entries.count()
+    retention.enforce()
+    assert project.entries.count() == rows
+    opens_everywhere(root, project)
+    assert "intact" in verify()
+
+
+def test_the_ledgers_bodies_have_a_period_of_their_own(project, start, ana, cli, verify, monkeypatch):
+    long_ago = timezone.now().replace(year=2020)
+    with monkeypatch.context() as clock:
+        clock.setattr(timezone, "now", lambda: long_ago)
+        ana.judge(start("Hello, Mei."), "fine")
+    backdate(project.runs, "created_at", days=400)
+    cli("retention", "--runs", "30", "--ledger", "365")
+    retention.enforce()
+    assert "Mei" not in str(list(project.entries.filter(run__isnull=False).values()))
+    assert "erased" in verify()
+    assert "for ever" in cli("retention", "--runs", "forever", "--ledger", "forever").output
