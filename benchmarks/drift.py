@@ -33,7 +33,7 @@ def alarms(before: list[Sample], since: list[Sample]) -> tuple[int | None, int |
 def main(histories: int) -> None:
     print("baseline  rate  unchanged: rolled back, any alarm   to 25%: median runs, caught")
     for size, rate in ((30, 0.05), (100, 0.05), (200, 0.05), (1000, 0.05), (200, 0.01), (200, 0.15)):
-        dice = random.Random(size)  # noqa: S311
+        dice = random.Random(size)
         same = [alarms(runs(dice, size, rate), runs(dice, HORIZON, rate)) for _ in range(histories)]
         worse = [alarms(runs(dice, size, rate), runs(dice, HORIZON, 0.25))[0] for _ in range(histories)]
         acted, warned = (sum(each[side] is not None for each in same) / histories for side in (0, 1))

@@ -26,7 +26,7 @@ options = parser.parse_args()
 
 
 def git(*arguments: str) -> str:
-    return subprocess.check_output(["git", "-C", options.repository, *arguments]).decode(errors="replace")  # noqa: S603, S607
+    return subprocess.check_output(["git", "-C", options.repository, *arguments]).decode(errors="replace")
 
 
 counts: Counter[tuple[str, int]] = Counter()

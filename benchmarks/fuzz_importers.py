@@ -40,7 +40,7 @@ def check(data: bytes) -> None:
 
 def mutate(data: bytes, longest: int, seed: int) -> bytes:
     """Most changes of bytes only break the JSON, so most changes here are of its fields."""
-    chance = random.Random(seed)  # noqa: S311
+    chance = random.Random(seed)
     with suppress(ValueError, RecursionError, IndexError):
         if chance.random() < 0.75:
             records = [json.loads(line) for line in data.splitlines()]

@@ -27,7 +27,7 @@ PATIENCE_SECONDS = 600
 
 
 def output(*command: object, **options: Any) -> str:
-    return subprocess.run(list(map(str, command)), check=True, stdout=subprocess.PIPE, text=True, **options).stdout  # noqa: S603
+    return subprocess.run(list(map(str, command)), check=True, stdout=subprocess.PIPE, text=True, **options).stdout
 
 
 def cpu_by_part(group: int) -> dict[str, float]:
@@ -53,7 +53,7 @@ def installation(home: str) -> Iterator[tuple[int, str, str]]:
     environment = {key: value for key, value in os.environ.items() if key not in ("DATABASE_URL", "REDIS_URL")}
     environment["SECONDLOOK_HOME"] = home
     command = [str(SECONDLOOK), "up", "--port", str(port)]
-    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, start_new_session=True) as up:  # noqa: S603
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, start_new_session=True) as up:
         try:
             assert up.stdout
             up.stdout.readline()
@@ -64,7 +64,7 @@ def installation(home: str) -> Iterator[tuple[int, str, str]]:
 
 
 def runs(url: str, token: str, query: str) -> dict[str, Any]:
-    request = urllib.request.Request(f"{url}/api/v1/runs?{query}", headers={"Authorization": f"Bearer {token}"})  # noqa: S310
+    request = urllib.request.Request(f"{url}/api/v1/runs?{query}", headers={"Authorization": f"Bearer {token}"})
     with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as response:
         return dict(json.load(response))
 

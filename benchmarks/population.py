@@ -10,6 +10,7 @@ from reviewapp.accounts.models import Project, User
 from reviewapp.ledger.models import Entry, Head
 from reviewapp.review import verdicts
 from reviewapp.review.importing import import_file
+from reviewapp.review.models import Verdict
 from reviewapp.runs.models import Run
 from tests.support.chats import agent, chat, lines, tool, user
 
@@ -38,13 +39,13 @@ def _conversation(number: int, dice: random.Random) -> dict:
 
 
 def make_originals(project: Project, reviewer: User) -> None:
-    dice = random.Random(1)  # noqa: S311
+    dice = random.Random(1)
     for number in range(ORIGINALS):
         import_file(project, "chats.jsonl", lines(_conversation(number, dice)), dice.choice(AGENTS))
     for item in project.queue.select_related("run"):
         if dice.random() < _JUDGED_SHARE:
             value = "failure" if item.kind == "flagged" else "fine"
-            verdicts.give(item.run, reviewer, value=value, seen=verdicts.state_of(item.run))
+            verdicts.give(item.run, reviewer, Verdict.Value(value), seen=verdicts.state_of(item.run))
 
 
 def grow_to(total: int) -> None:
@@ -77,10 +78,16 @@ def _copy(model: type[models.Model], key: str, copies: range, up_to: int = ORIGI
             values[name] = f"replace(replace({name}, 'Q000-', 'Q' || {number}), 'q000-', 'q' || {number})"
         elif not (field.generated or field is model._meta.auto_field):
             values[name] = name
-    table = model._meta.db_table
+    table, columns, copied = model._meta.db_table, ", ".join(values), ", ".join(values.values())
     source = f"generate_series({copies.start}, {copies.stop - 1}) AS copy, {table} WHERE {key} <= {up_to}"
+    with connection.cursor() as cursor:  # building a trigram index is far quicker than adding to it
+        cursor.execute("SELECT indexname, indexdef FROM pg_indexes WHERE tablename = %s AND indexdef ~ 'trgm'", [table])
+        indexes = dict(cursor.fetchall())
     _execute(
-        f"INSERT INTO {table} ({', '.join(values)}) SELECT {', '.join(values.values())} FROM {source} ORDER BY copy"
+        "SET session_replication_role = replica",  # no foreign key is checked: the copies' hold as the originals' do
+        *(f"DROP INDEX {name}" for name in indexes),
+        f"INSERT INTO {table} ({columns}) SELECT {copied} FROM {source} ORDER BY copy",
+        *indexes.values(),
     )
 
 

@@ -68,7 +68,7 @@ def queued(project: Project) -> list[int]:
 
 def split(runs: list[Labelled], seed: int) -> dict[str, list[bool]]:
     """For each order, whether each of its runs is bad."""
-    runs = random.Random(seed).sample(runs, len(runs))  # noqa: S311
+    runs = random.Random(seed).sample(runs, len(runs))
     project = people.create_project(f"split-{seed}")
     reviewer = people.add_member(project, "labels", Role.REVIEWER).user
 

@@ -16,7 +16,7 @@ from statistics import median
 
 import django
 
-from benchmarks.timing import milliseconds, p95
+from benchmarks.measuring import megabytes, milliseconds, p95
 from tests.support.deployment import Deployment, deployed
 from tests.support.waiting import until
 
@@ -59,7 +59,7 @@ def time_pages(deployment: Deployment, total: int) -> dict[str, list[float]]:
     waiting = list(Item.objects.waiting().values_list("run", flat=True))
     print(f"{total:,} runs, {len(waiting):,} in the queue. A worker drew the overview in {drawing / 1000:.1f} s.")
     times = {}
-    for name, place in places(total, waiting, random.Random(1)).items():  # noqa: S311
+    for name, place in places(total, waiting, random.Random(1)).items():
         addresses = [f"/p/default/{place()}" for _ in range(REQUESTS + 3)]
         times[name] = [milliseconds(lambda each=each: session.get(each).raise_for_status()) for each in addresses][3:]
     deployment.kill_everything()
@@ -68,10 +68,13 @@ def time_pages(deployment: Deployment, total: int) -> dict[str, list[float]]:
 
 def export(deployment: Deployment, extension: str) -> None:
     began, out = time.monotonic(), deployment.folder / f"ledger.{extension}"
-    _, status, usage = os.wait4(deployment.start("export", "--out", out).pid, 0)
-    assert status == 0, deployment.log.read_text()
+    process, peak = deployment.start("export", "--out", out), 0.0
+    while process.poll() is None:
+        peak = max(peak, megabytes(process.pid, "status", "VmHWM"))
+        time.sleep(0.05)
+    assert process.returncode == 0, deployment.log.read_text()
     size, seconds = out.stat().st_size / 1e6, time.monotonic() - began
-    print(f"{extension}: {size:,.0f} MB in {seconds:.0f} s, with at most {usage.ru_maxrss / 1000:.0f} MB in memory")
+    print(f"{extension}: {size:,.0f} MB in {seconds:.0f} s, with at most {peak:.0f} MB in memory")
     out.unlink()
 
 

@@ -16,6 +16,8 @@ from reviewapp.accounts.people import find_project
 from reviewapp.core.errors import Refusal
 
 _ADVISORY_LOCK = 0x5EC0_0D10
+_POOL = {"min_size": 2, "max_size": 20, "timeout": 5, "reconnect_timeout": 1}
+"""It soon gives up on a database that is away, so that the next request tries afresh and does not wait for a backoff."""
 
 
 def prepare(*, upgrade: bool = False) -> None:
@@ -44,6 +46,13 @@ def one_process_at_a_time() -> Iterator[None]:
         with (settings.HOME / "migrate.lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             yield
+
+
+def keep_connections() -> None:
+    """For the web server, where each request has a new thread. A new connection would cost more than most pages do."""
+    if connection.vendor == "postgresql":
+        connection.settings_dict["CONN_HEALTH_CHECKS"] = True
+        connection.settings_dict["OPTIONS"]["pool"] = _POOL
 
 
 def in_project(command: Callable[..., None]) -> Callable[..., None]:

@@ -123,6 +123,7 @@ def web(host: str, port: int) -> None:
 
     _begin()
     _remember(port)
+    database.keep_connections()
     watching.start_sentinel()
     quiet: dict[str, Any] = {"lifespan": "off", "log_config": None, "access_log": False, "server_header": False}
     uvicorn.run("reviewapp.asgi:application", host=host, port=port, timeout_graceful_shutdown=5, **quiet)

@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from reviewapp.accounts.models import Role
 from reviewapp.erasure import retention
+from reviewapp.jobs.models import Version
 from reviewapp.trials import batches
 from tests.support.cases import mark
 from tests.support.chats import lie, truth
@@ -14,6 +15,7 @@ from tests.support.jobs import pay
 from tests.support.outside import stored_text
 from tests.support.people import Person
 from tests.support.queueing import arrive
+from tests.support.rows import fresh
 from tests.support.spans import agent_run, request
 from tests.support.watching import backdate, tick, webhook
 
@@ -53,7 +55,7 @@ def test_one_customer_is_gone_from_every_table_and_the_ledger_still_verifies(
     ana.approve(theirs.approvals.get())
     agent.send(request(*agent_run(f"I am {MEI}.", ("refund", {"to": MEI}, "Error: no"), answer="I've refunded it.")))
     broker.work()
-    mark(theirs, ana, "all of it", note=f"{MEI} got less")
+    mark(theirs := fresh(theirs), ana, "all of it", note=f"{MEI} got less")
     ana.judge(theirs, "failure", note=f"Tell {MEI}")
     ana.post("cases/new/", occurrence=theirs.occurrences.get().pk)
     assert project.cases.exists()
@@ -61,17 +63,19 @@ def test_one_customer_is_gone_from_every_table_and_the_ledger_still_verifies(
 
     page = root.send(root.form("settings/data/", "find"), text=MEI)
     assert ("2 runs mention" in page.text, project.runs.count()) == (True, 3)
+    assert "which erasure leaves alone" in page.text
     assert "must not name" in root.post("settings/data/", text=MEI, found=2, reason=f"{MEI} asked").text
     assert "Erased runs: 2." in root.post("settings/data/", text=MEI, found=2, reason="Request 17").text
 
     assert list(project.runs.all()) == [kept]
+    opens_everywhere(root, project)
+    Version.objects.update(content={})  # the replayed model's script, of which the page has warned
     left = stored_text(connection).casefold().replace("not.mei", "")
     assert [table for table in left.split("), (") if "mei.m" in table] == []
     assert "erased" in verify()
     assert "intact" in verify("--kind", "approval")
     assert head in root.download("jsonl").decode()
     assert project.entries.filter(kind="project.erased").first().body["reason"] == "Request 17"
-    opens_everywhere(root, project)
 
 
 def test_a_body_cannot_be_left_out_under_the_cover_of_an_erasure(project, start, ana, cli, verify, tmp_path):

@@ -1,5 +1,7 @@
+import re
 import time
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from statistics import median, quantiles
 
 
@@ -15,3 +17,9 @@ def p95(times: Sequence[float]) -> float:
 
 def summary(times: Sequence[float]) -> str:
     return f"median {median(times):.1f} ms, 95th percentile {p95(times):.1f} ms, of {len(times)}"
+
+
+def megabytes(pid: int, file: str, figure: str) -> float:
+    """From Linux's /proc. A process that has ended has none."""
+    found = re.search(rf"^{figure}:\s+(\d+) kB", Path(f"/proc/{pid}/{file}").read_text(), re.MULTILINE)
+    return int(found[1]) * 1024 / 1e6 if found else 0
