@@ -3,10 +3,12 @@ from contextlib import ExitStack
 from queue import Empty
 
 import pytest
+from click.testing import CliRunner
 from django.db import connection
 from hypothesis import HealthCheck, settings
 
 from reviewapp.accounts.models import Project, Role
+from reviewapp.cli import main
 from reviewapp.core.celery import LANES, app
 from reviewapp.jobs import versions
 from reviewapp.runs import lifecycle
@@ -136,3 +138,15 @@ def start(project, folder, broker):
         return project.runs.get(pk=run.pk)
 
     return start
+
+
+@pytest.fixture
+def cli(monkeypatch):
+    monkeypatch.setenv("DJANGO_SETTINGS_MODULE", "tests.settings")
+
+    def invoke(*arguments, status=0, **options):
+        result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False, **options)
+        assert result.exit_code == status, result.output
+        return result
+
+    return invoke

@@ -1,12 +1,10 @@
 import json
 
 import pytest
-from click.testing import CliRunner
 from django.test import Client
 
 from reviewapp.accounts import tokens
 from reviewapp.accounts.models import Role
-from reviewapp.cli import main
 from tests.support.outside import Caller
 
 
@@ -14,18 +12,6 @@ from tests.support.outside import Caller
 def api(project):
     client = Client(headers={"Authorization": f"Bearer {tokens.create(project, 'tests', Role.AGENT)}"})
     return lambda path, **query: client.get(f"/api/v1/{path}", query).json()
-
-
-@pytest.fixture
-def cli(monkeypatch):
-    monkeypatch.setenv("DJANGO_SETTINGS_MODULE", "tests.settings")
-
-    def invoke(*arguments, status=0, **options):
-        result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False, **options)
-        assert result.exit_code == status, result.output
-        return result
-
-    return invoke
 
 
 @pytest.fixture
