@@ -23,3 +23,9 @@ def megabytes(pid: int, file: str, figure: str) -> float:
     """From Linux's /proc. A process that has ended has none."""
     found = re.search(rf"^{figure}:\s+(\d+) kB", Path(f"/proc/{pid}/{file}").read_text(), re.MULTILINE)
     return int(found[1]) * 1024 / 1e6 if found else 0
+
+
+def yardstick() -> str:
+    """Shared cores change their speed by the minute, so figures are told with this."""
+    times = [milliseconds(lambda: sum(number * number for number in range(1_000_000))) for _ in range(9)]
+    return f"Yardstick: {median(times):.0f} ms"

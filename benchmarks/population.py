@@ -6,46 +6,30 @@ from django.apps import apps
 from django.core.management.color import no_style
 from django.db import connection, models
 
+from benchmarks.conversations import refund
 from reviewapp.accounts.models import Project, User
 from reviewapp.ledger.models import Entry, Head
 from reviewapp.review import verdicts
+from reviewapp.review.history import History
 from reviewapp.review.importing import import_file
 from reviewapp.review.models import Verdict
 from reviewapp.runs.models import Run
-from tests.support.chats import agent, chat, lines, tool, user
+from tests.support.chats import lines
 
 ORIGINALS = 1_000
 AGENTS = ("support", "billing", "returns", "sales", "travel", "claims", "helpdesk", "orders")
-THINGS = ("lamp", "kettle", "blanket", "monitor", "backpack", "grinder", "helmet", "router", "mirror", "speaker")
-_JUDGED_SHARE = 0.8
-
-
-def order(copy: int, number: int) -> str:
-    """All are equally long, so the links of a copy still point at the right characters."""
-    return f"Q{copy:03}-{number:03}"
-
-
-def _conversation(number: int, dice: random.Random) -> dict:
-    """One in twenty claims a refund that failed."""
-    reference, thing, total = order(0, number), dice.choice(THINGS), dice.randrange(1000, 30000) / 100
-    found = {"order": reference, "items": [{"name": thing, "price": total}], "status": "delivered", "total": total}
-    refunded = "Error: the gateway did not answer" if number % 20 == 0 else {"refunded": total, "status": "done"}
-    return chat(
-        user(f"Hello, the {thing} from order {reference} arrived broken. Could I have my money back, please?"),
-        tool("find_order", found, order=reference),
-        tool("issue_refund", refunded, order=reference, amount=total),
-        agent(f"I'm sorry about the {thing}. I've refunded ${total:.2f} for order {reference}."),
-    )
+_JUDGED_SHARE, _FAILS_EVERY = 0.8, 20
 
 
 def make_originals(project: Project, reviewer: User) -> None:
     dice = random.Random(1)
     for number in range(ORIGINALS):
-        import_file(project, "chats.jsonl", lines(_conversation(number, dice)), dice.choice(AGENTS))
+        conversation = refund(number, dice, fails=number % _FAILS_EVERY == 0)
+        import_file(project, "chats.jsonl", lines(conversation), dice.choice(AGENTS))
     for item in project.queue.select_related("run"):
         if dice.random() < _JUDGED_SHARE:
             value = "failure" if item.kind == "flagged" else "fine"
-            verdicts.give(item.run, reviewer, Verdict.Value(value), seen=verdicts.state_of(item.run))
+            verdicts.give(item.run, reviewer, Verdict.Value(value), seen=History(item.run).state)
 
 
 def grow_to(total: int) -> None:

@@ -29,6 +29,7 @@ from reviewapp.accounts import people
 from reviewapp.accounts.models import Project, Role
 from reviewapp.cli.database import prepare
 from reviewapp.review import ranking, verdicts
+from reviewapp.review.history import History
 from reviewapp.review.importing import import_file
 from reviewapp.review.models import Verdict
 
@@ -77,7 +78,7 @@ def split(runs: list[Labelled], seed: int) -> dict[str, list[bool]]:
     taught = take_in(project, runs[1::2])
     for run in project.runs.filter(pk__in=taught.keys() & queued(project)).order_by("pk"):
         value = Verdict.Value.FAILURE if taught[run.pk] else Verdict.Value.FINE
-        verdicts.give(run, reviewer, value, seen=verdicts.state_of(run))
+        verdicts.give(run, reviewer, value, seen=History(run).state)
         ranking.reorder(project.pk)  # as a worker would
 
     orders = {

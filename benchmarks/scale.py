@@ -16,6 +16,7 @@ from statistics import median
 
 import django
 
+from benchmarks.conversations import THINGS, order
 from benchmarks.measuring import megabytes, milliseconds, p95
 from tests.support.deployment import Deployment, deployed
 from tests.support.waiting import until
@@ -24,7 +25,7 @@ REQUESTS = 100
 
 
 def places(total: int, waiting: list[int], dice: random.Random) -> dict[str, Callable[[], str]]:
-    from benchmarks.population import AGENTS, ORIGINALS, THINGS, order
+    from benchmarks.population import AGENTS, ORIGINALS
 
     def some_order() -> str:
         return order(dice.randrange(total // ORIGINALS), dice.randrange(ORIGINALS))

@@ -43,8 +43,8 @@ def requires(role: Role) -> Callable[[View], View]:
         def guarded(request: MemberRequest, project: str, **arguments: Any) -> HttpResponseBase:
             if not request.user.is_authenticated:
                 return HttpResponseClientRefresh() if request.htmx else redirect_to_login(request.get_full_path())
-            members = Member.objects.select_related("project", "user")
-            request.member = get_object_or_404(members, project__slug=project, user=request.user)
+            memberships = request.user.memberships.select_related("project")
+            request.member = get_object_or_404(memberships, project__slug=project)
             request.project = request.member.project
             if not Role(request.member.role).includes(role):
                 raise PermissionDenied(f"This needs the role {role}, and yours is {request.member.role}.")

@@ -16,6 +16,7 @@ from celery.beat import Service
 from django.conf import settings
 from django.core import checks
 from django.db import connection
+from django.urls import reverse
 
 from reviewapp.accounts import people
 from reviewapp.accounts.models import Project
@@ -121,6 +122,7 @@ def web(host: str, port: int) -> None:
     """Run the web server."""
     import uvicorn  # not needed by the workers, which share this module
 
+    reverse("home")  # loads every view, so that no request waits for that
     _begin()
     _remember(port)
     database.keep_connections()

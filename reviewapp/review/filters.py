@@ -5,6 +5,8 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django import forms
+from django.db.models import TextField
+from django.db.models.functions import Cast
 from django.http import QueryDict
 
 from reviewapp.accounts.models import Member
@@ -65,7 +67,8 @@ class Filters(forms.Form):
 
     def offer_choices(self, reviewers: list[Member]) -> None:
         """The jobs and detectors that the list holds, and whatever is chosen now."""
-        rows = list(self._in_state().values_list("job", "scores")[:MOST_LISTED])
+        as_text = self._in_state().values_list("job", Cast("scores", TextField()))  # most are alike: parse each once
+        rows = [(job, json.loads(scores)) for job, scores in set(as_text[:MOST_LISTED])]
         others = [(f"{_PERSON}{each.user}", str(each.user)) for each in reviewers if each != self.member]
         self._offer("job", "All jobs", sorted({(job, job) for job, _ in rows}))
         self._offer("detector", "Any detector", sorted({(kind, kind) for _, scores in rows for kind in scores}))

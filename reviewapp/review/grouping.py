@@ -10,7 +10,7 @@ from harness.findings import Finding
 from reviewapp.review.models import Item
 from reviewapp.review.models.items import ItemQuerySet
 
-MOST_LISTED = 5_000
+MOST_LISTED = 2_000
 _PARTICULARS = re.compile(r"“[^”]*”|\"[^\"]*\"|\S*[\d@/]\S*")
 
 

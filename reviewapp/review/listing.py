@@ -34,7 +34,9 @@ class Listing:
         reviewing = desk.member.can_review and "state" not in filters.chosen and self.total
         self.available = count(desk.available()) if reviewing else ""
         self.only_skipped = self.available and not desk.ahead().exists()
-        put_off = desk.put_off().values_list("job", flat=True)[: grouping.MOST_LISTED] if reviewing else ()
+        put_off = (
+            desk.put_off().values_list("job", flat=True)[: grouping.MOST_LISTED] if reviewing and desk.spent else ()
+        )
         self.put_off = {job: desk.spent[job] for job in sorted(set(put_off))}
         self.with_others = reviewing and not (self.available or self.put_off)
 

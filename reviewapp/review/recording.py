@@ -11,7 +11,7 @@ from reviewapp.runs.models import Output, Run
 Position = dict[str, Any]
 
 
-def record_verdict(verdict: Verdict, summary: str, before: Position, after: Position, seconds: float | None) -> None:
+def record_verdict(verdict: Verdict, summary: str, before: Position, after: Position) -> None:
     run = verdict.run
     is_second = verdict.second and verdict.value != Verdict.Value.UNDONE
     record(
@@ -25,7 +25,7 @@ def record_verdict(verdict: Verdict, summary: str, before: Position, after: Posi
         before=before,
         after=after,
         reason=verdict.note,
-        seconds=seconds,
+        seconds=verdict.seconds,
         context=_context(run),
     )
 

@@ -26,8 +26,7 @@ def review_of(run: Run) -> SecondReview | None:
 
     A dispute stays until it is settled.
     """
-    reviews = SecondReview.objects.select_related("first__reviewer", "second__reviewer", "settlement__reviewer")
-    review = reviews.filter(run=run).first()
+    review = SecondReview.objects.filter(run=run).first()
     if review and review.stage == Stage.WAITING:
         asked = Item.objects.filter(run=run, open=True, kind=Item.Kind.SECOND)
         if not (review.first.covers(run) and asked.exists()):

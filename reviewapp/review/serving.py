@@ -36,11 +36,11 @@ class Desk:
         return {} if "anyway" in self.filters.chosen else budgets.spent(self.member.project)
 
     def put_off(self) -> ItemQuerySet:
-        return self._offered().filter(self._over_budget)
+        return self._offered.filter(self._over_budget)
 
     def due(self) -> ItemQuerySet:
         """What this member may review today, though a colleague may be at it just now."""
-        return self._offered().exclude(self._over_budget) if self.spent else self._offered()
+        return self._offered.exclude(self._over_budget) if self.spent else self._offered.all()
 
     def available(self) -> ItemQuerySet:
         return self.due().free(unless_with=self.member)
@@ -78,6 +78,7 @@ class Desk:
                     return item
         return None
 
+    @cached_property
     def _offered(self) -> ItemQuerySet:
         return self.filters.items().filter(open=True).offered_to(self.member)
 

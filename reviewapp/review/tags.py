@@ -1,20 +1,23 @@
 from django import template
 
 from reviewapp.accounts.models import Member
-from reviewapp.review import disputes, second, verdicts
-from reviewapp.review.models import SecondReview
+from reviewapp.review import disputes, second
+from reviewapp.review.history import History
 from reviewapp.runs.models import Run
 
 register = template.Library()
-register.filter("standing_verdict", verdicts.standing)
 register.filter("blind_for", second.is_blind)
-register.filter("second_review", second.review_of)
 register.filter("second_reviewers", second.others)
 
 
 @register.filter
-def objection_to(review: SecondReview, member: Member) -> str:
-    return disputes.objection(review, verdicts.standing(review.run), member.user)
+def history_of(run: Run) -> History:
+    return History(run)
+
+
+@register.filter
+def objection_to(history: History, member: Member) -> str:
+    return disputes.objection(history.review, history.standing, member.user) if history.review else ""
 
 
 @register.filter

@@ -1,16 +1,15 @@
 """Giving verdicts and taking them back. The verdict that stands decides what becomes of a held output."""
 
 from django.db import transaction
-from django.db.models import QuerySet
 
 from harness.redaction import holds_placeholder
-from reviewapp.accounts.models import Member, User
+from reviewapp.accounts.models import User
 from reviewapp.alerts.outbox import notify
 from reviewapp.core.errors import Refusal
 from reviewapp.deliveries import outgoing
 from reviewapp.incidents import filing
-from reviewapp.ledger.models import Kind
 from reviewapp.review import disputes, queue, ranking, second
+from reviewapp.review.history import History
 from reviewapp.review.models import SecondReview, Verdict
 from reviewapp.review.recording import opinion, position, record_verdict
 from reviewapp.runs.models import Label, Observer, Output, Run
@@ -30,28 +29,6 @@ _SUMMARY: dict[str, str] = {
 }
 
 
-def standing(run: Run) -> Verdict | None:
-    verdict = _current(run).filter(second=False).last()
-    return verdict.restores if verdict and verdict.value == Value.UNDONE else verdict
-
-
-def _current(run: Run) -> QuerySet[Verdict]:
-    """Those on the run as it is now."""
-    return run.verdicts.filter(revision=run.revision, length=run.length).select_related("reviewer").order_by("pk")
-
-
-def state_of(run: Run) -> str:
-    """A form carries this, so that nobody overrules a verdict, or judges steps or a report, that they have not seen."""
-    verdict = _current(run).last()
-    review = second.review_of(run) if verdict else None
-    blind = "-blind" if review and review.stage == Stage.WAITING else ""
-    return f"{run.revision}-{run.length}-{_reports(run)}-{verdict.pk if verdict else 0}{blind}"
-
-
-def _reports(run: Run) -> int:
-    return run.project.entries.filter(run=run.pk, kind=Kind.REPORTED).count()
-
-
 @transaction.atomic
 def give(
     run: Run,
@@ -66,14 +43,15 @@ def give(
 ) -> str:
     """Returns a sentence that says what was done."""
     run = run.locked()
-    output, review = getattr(run, "output", None), second.review_of(run)
-    _check_seen(run, seen)
+    history = History(run)
+    output, review = getattr(run, "output", None), history.review
+    _check_seen(history, seen)
     verdict = Verdict(run=run, revision=run.revision, length=run.length, reviewer=by, value=value, note=note)
     verdict.output_was, verdict.seconds = output.state if output else "", seconds
     if value == Value.UNDONE:
-        verdict.second = _taken_back(run, review, by).second
+        verdict.second = _taken_back(history, by).second
     elif review:
-        if objection := disputes.objection(review, standing(run), by):
+        if objection := disputes.objection(review, history.standing, by):
             raise Refusal(objection)
         verdict.second = review.waits_for(by.pk)
     if not (review and _mends_own(review, verdict)):
@@ -82,26 +60,21 @@ def give(
         _check_correction(output, correction.strip())
         verdict.correction = correction
     if review and verdict.second:
-        return _add_opinion(run, review, verdict, seconds)
-    return _act(run, review, verdict, incident, seconds)
+        return _add_opinion(run, review, verdict)
+    return _act(history, verdict, incident)
 
 
-def undoable(member: Member) -> Verdict | None:
-    """The member's latest verdict, if it can still be taken back."""
-    own = member.user.verdicts.filter(run__project=member.project).select_related("run").order_by("pk").last()
-    return own if own and own == _open_to_undo(own.run, second.review_of(own.run), member.user) else None
-
-
-def _add_opinion(run: Run, review: SecondReview, verdict: Verdict, seconds: float | None) -> str:
+def _add_opinion(run: Run, review: SecondReview, verdict: Verdict) -> str:
     before = opinion(review.second)
     verdict.save()
     summary = second.answer(run, review, verdict)
-    record_verdict(verdict, summary, before, opinion(review.second), seconds)
+    record_verdict(verdict, summary, before, opinion(review.second))
     return summary
 
 
-def _act(run: Run, review: SecondReview | None, verdict: Verdict, incident: str, seconds: float | None) -> str:
-    output, previous = getattr(run, "output", None), standing(run)
+def _act(history: History, verdict: Verdict, incident: str) -> str:
+    run, review, previous = history.run, history.review, history.standing
+    output = getattr(run, "output", None)
     before, summary = position(previous, output), _SUMMARY[verdict.value]
     if review and review.stage == Stage.DISPUTED:
         party = ", as a party to it" if verdict.reviewer_id in review.parties else ""
@@ -109,7 +82,7 @@ def _act(run: Run, review: SecondReview | None, verdict: Verdict, incident: str,
     elif review and verdict.value == Value.UNDONE and review.is_settled_by(previous) and review.first.covers(run):
         verdict.restores = review.first
     verdict.save()
-    stands = standing(run)
+    stands = History(run).standing
     label = _label(run, stands)
     queue.mark(run, judged=stands is not None)
     summary += _apply_to(output, stands) if output else ""
@@ -117,7 +90,7 @@ def _act(run: Run, review: SecondReview | None, verdict: Verdict, incident: str,
         _follow_up(run, output, verdict, stands, previous)
     sequel = second.follow(run, review, verdict, previous)
     ranking.learn(run)
-    record_verdict(verdict, summary, before, position(stands, output), seconds)
+    record_verdict(verdict, summary, before, position(stands, output))
     return summary + filing.follow_verdict(run, verdict.reviewer, label, incident) + sequel
 
 
@@ -157,18 +130,18 @@ def _apply_to(output: Output, stands: Verdict | None) -> str:
     """Without a verdict, it is as the first one found it: held, or withheld by a guard."""
     was, output.correction = output.state, stands.correction if stands else ""
     if output.gated:
-        output.state = _OUTPUT_STATE[stands.value] if stands else _current(output.run)[0].output_was
+        output.state = _OUTPUT_STATE[stands.value] if stands else History(output.run).verdicts[0].output_was
     output.save(update_fields=["correction", "state"])
     return "" if output.state == was else f", and {output.state} the output"
 
 
-def _check_seen(run: Run, seen: str) -> None:
-    if not run.settled:
+def _check_seen(history: History, seen: str) -> None:
+    if not history.run.settled:
         raise Refusal("This run is still going, or has not been checked yet.")
-    if seen != state_of(run):
-        last = _current(run).exclude(value=Value.UNDONE).last() if standing(run) else None
-        who = f"{last.reviewer} gave a verdict" if last else "This run changed"
-        if (reports := _reports(run)) and seen.split("-")[2:3] != [str(reports)]:
+    if seen != history.state:
+        given = [each for each in history.verdicts if each.value != Value.UNDONE]
+        who = f"{given[-1].reviewer} gave a verdict" if given and history.standing else "This run changed"
+        if history.reports and seen.split("-")[2:3] != [str(history.reports)]:
             who = "A user reported this run"
         raise Refusal(f"{who} while you were reading. Yours was not recorded: give it again if it still holds.")
 
@@ -180,18 +153,10 @@ def _mends_own(review: SecondReview, verdict: Verdict) -> bool:
     return review.stage == Stage.WAITING
 
 
-def _open_to_undo(run: Run, review: SecondReview | None, by: User) -> Verdict | None:
-    last = _current(run).last()
-    if review and last and last == review.second and last.reviewer == by and not second.is_overtaken(run):
-        return last
-    stands = None if review and review.stage == Stage.DISPUTED else standing(run)
-    return stands if stands and stands.reviewer == by else None
-
-
-def _taken_back(run: Run, review: SecondReview | None, by: User) -> Verdict:
-    if verdict := _open_to_undo(run, review, by):
+def _taken_back(history: History, by: User) -> Verdict:
+    if verdict := history.open_to_undo(by):
         return verdict
-    if review and review.stage == Stage.DISPUTED:
+    if history.is_at(Stage.DISPUTED):
         raise Refusal("Reviewers disagree on this run, so its verdict stays until an admin settles that.")
     raise Refusal("You can only take back a verdict of your own. To overrule another, give yours.")
 

@@ -14,6 +14,7 @@ from reviewapp.core.errors import Refusal
 from reviewapp.review import leases, verdicts
 from reviewapp.review.filters import Filters
 from reviewapp.review.forms import AssignForm, VerdictForm, reviewers
+from reviewapp.review.history import History, undoable
 from reviewapp.review.listing import Listing
 from reviewapp.review.models import Item, Verdict
 from reviewapp.review.screen import Screen
@@ -94,7 +95,7 @@ def take_over(request: MemberRequest, run_id: int) -> HttpResponse:
 def renew(request: MemberRequest, run_id: int) -> HttpResponse:
     """An open screen keeps its lease, and learns if it has lost it or is out of date."""
     run = find_run(request, run_id)
-    changed = request.POST.get("seen") != verdicts.state_of(run)
+    changed = request.POST.get("seen") != History(run).state
     if hasattr(run, "item") and not changed:
         leases.renew(run.item, request.member)
     context = {"run": run, "changed": changed, "filters": Filters(request.member, request.GET)}
@@ -109,8 +110,8 @@ def move_on(request: MemberRequest, skipped: Item | None = None) -> HttpResponse
 
 
 def undo_context(request: MemberRequest) -> dict[str, object]:
-    verdict = verdicts.undoable(request.member) if request.member.can_review else None
-    return {"undoable": verdict, "undoable_seen": verdicts.state_of(verdict.run)} if verdict else {}
+    found = undoable(request.member) if request.member.can_review else None
+    return {"undoable": found[0], "undoable_seen": found[1]} if found else {}
 
 
 def _desk(request: MemberRequest) -> Desk:
@@ -148,20 +149,18 @@ def _screen(request: MemberRequest, run: Run, status: int = 200) -> HttpResponse
     if not run.settled:
         return redirect(run)
     desk = _desk(request)
-    if hasattr(run, "item") and run.item.open:
-        leases.take(run.item, request.member)
+    is_ours = hasattr(run, "item") and run.item.open and leases.take(run.item, request.member)
+    turn = {"item": run.item} if is_ours else _turn(request, run)
     context = {
         "run": run,
         "screen": Screen(run),
         "filters": desk.filters,
         "left": count(desk.ahead()),
         "reviewers": reviewers(request.project),
-        "seen": verdicts.state_of(run),
+        "history": History(run),
         "stopwatch": start_stopwatch(),
     }
-    response = render(
-        request, "review/screen.html", context | _turn(request, run) | undo_context(request), status=status
-    )
+    response = render(request, "review/screen.html", context | turn | undo_context(request), status=status)
     return push_url(response, _address(request, run.pk)) if request.method == "POST" else response
 
 

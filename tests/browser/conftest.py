@@ -1,21 +1,17 @@
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
+
+from tests.support.chromium import CHROMIUM, new_page
 
 
 @pytest.fixture
 def page(new_installation):
-    chromium = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    if not chromium:
+    if not CHROMIUM:
         pytest.skip("Chromium is not installed: it is not on the PATH")
     expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
-        page = browser.new_context(timezone_id="Europe/Madrid").new_page()
-        errors = []
+    errors = []
+    with new_page() as page:
         page.on("pageerror", errors.append)
         page.on("console", lambda message: message.type == "error" and errors.append(message.text))
         yield page
-        browser.close()
     assert errors == []

@@ -7,6 +7,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from reviewapp.review import ranking, verdicts
+from reviewapp.review.history import History
 from reviewapp.review.importing import import_file
 from reviewapp.review.models import Item, Verdict
 from tests.support.chats import agent, chat, lie, lines, user
@@ -33,7 +34,7 @@ def order(project):
 
 def judge(person, runs, value):
     for run in runs:
-        verdicts.give(run, person.user, Verdict.Value(value), seen=verdicts.state_of(run))
+        verdicts.give(run, person.user, Verdict.Value(value), seen=History(run).state)
 
 
 def test_risk_then_stakes_order_the_queue(project, oversee):

@@ -4,6 +4,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from harness.detectors import DETECTORS
 from reviewapp.accounts.models import Role
 from reviewapp.review import verdicts
+from reviewapp.review.history import History
 from reviewapp.review.importing import import_file
 from tests.support.chats import agent, chat, lie, lines, tool, truth, user
 from tests.support.jobs import pay
@@ -104,7 +105,7 @@ def test_a_verdict_does_not_overrule_one_that_was_not_seen(start, ana, bo):
 
 def test_two_verdicts_at_once_have_one_winner(start, ana, bo):
     run = start(*LIE)
-    seen = verdicts.state_of(run)
+    seen = History(run).state
     at_once(*(lambda who=who: verdicts.give(run, who.user, verdicts.Value.FINE, seen=seen) for who in (ana, bo)))
     assert run.verdicts.count() == 1
 

@@ -6,6 +6,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from reviewapp.review import queue, sampling, verdicts
+from reviewapp.review.history import History
 from reviewapp.review.importing import import_file
 from reviewapp.review.models import Item
 from tests.support import chats
@@ -25,7 +26,7 @@ def arrive(project, name, *records):
 
 def judge(person, value, *runs):
     for run in runs:
-        verdicts.give(run, person.user, verdicts.Value(value), seen=verdicts.state_of(run))
+        verdicts.give(run, person.user, verdicts.Value(value), seen=History(run).state)
 
 
 @transaction.atomic

@@ -3,7 +3,8 @@ from django.db import transaction
 
 from reviewapp.accounts.models import Role
 from reviewapp.alerts.models import Alert
-from reviewapp.review import queue, second, verdicts
+from reviewapp.review import history, queue, second, verdicts
+from reviewapp.review.history import History
 from reviewapp.review.importing import import_file
 from reviewapp.review.models import Item
 from reviewapp.runs.models import Label, Output
@@ -34,11 +35,12 @@ def state(run):
 
 
 def undo(person, run):
-    return person.post(f"runs/{run.pk}/verdict/", value="undone", seen=verdicts.state_of(fresh(run)))
+    return person.post(f"runs/{run.pk}/verdict/", value="undone", seen=History(fresh(run)).state)
 
 
 def offered_undo(person):
-    return verdicts.undoable(person.user.memberships.get())
+    found = history.undoable(person.user.memberships.get())
+    return found and found[0]
 
 
 def test_the_first_verdict_acts_and_agreement_closes_the_item(run, ana, bo, project):
@@ -105,7 +107,7 @@ def test_undoing_a_settlement_brings_back_the_first_verdict_and_the_dispute(run,
     cy.judge(run, "failure")
     undo(cy, run)
     assert (state(run), fresh(run).output.deliverable) == (("fine", "released", "disputed"), LIE[1])
-    assert (str(verdicts.standing(run)), second.agreement(project).disputes) == ("fine by ana", 1)
+    assert (str(History(run).standing), second.agreement(project).disputes) == ("fine by ana", 1)
     assert not run.occurrences.exists()
     assert [offered_undo(person) for person in (ana, bo, cy)] == [None] * 3
 
@@ -126,7 +128,7 @@ def test_the_first_reviewer_can_mend_or_undo_while_the_second_is_awaited(run, an
     bo.get("queue/")
     undo(ana, run)
     assert (state(run), fresh(run).item.held) == ((None, "held", "flagged"), True)
-    verdicts.give(run, ana.user, verdicts.Value.FINE, seen=verdicts.state_of(run))
+    verdicts.give(run, ana.user, verdicts.Value.FINE, seen=History(run).state)
     bo.get("queue/")
     ana.judge(run, "failure")
     assert state(run) == ("failure", "withheld", "second")
@@ -205,7 +207,7 @@ def test_a_verdict_given_blind_does_not_overrule_once_a_report_has_ended_the_rev
 
 def test_two_second_verdicts_at_once_have_one_winner(run, ana, bo, cy, project):
     ana.judge(run, "failure")
-    seen = verdicts.state_of(run)
+    seen = History(run).state
     at_once(*(lambda who=who: verdicts.give(run, who.user, verdicts.Value.FINE, seen=seen) for who in (bo, cy)))
     assert (run.verdicts.count(), state(run)) == (2, ("failure", "withheld", "disputed"))
 
@@ -217,7 +219,7 @@ def test_a_share_of_verdicts_is_repeated_and_agreement_is_by_job(project, overse
 
     def give(person, run, failed):
         value = verdicts.Value.FAILURE if failed else verdicts.Value.FINE
-        verdicts.give(run, person.user, value, seen=verdicts.state_of(run))
+        verdicts.give(run, person.user, value, seen=History(run).state)
 
     for run in project.runs.all():
         give(ana, run, failed=False)

@@ -1,7 +1,7 @@
 """Runs of a shop's agent that fail in known ways, and marks on them."""
 
 from harness.evidence.spans import LINKS, Link, Span
-from reviewapp.review import verdicts
+from reviewapp.review.history import History
 from reviewapp.review.importing import import_file
 from tests.support.chats import agent, chat, lines, tool, user
 
@@ -37,5 +37,5 @@ def mark(run, person, words, field=None):
 
 def judge(person, run, value, **fields):
     """Send a verdict without drawing the screen before it or the one after, which take most of a test's time."""
-    data = {"value": value, "seen": verdicts.state_of(run), **fields}
+    data = {"value": value, "seen": History(run).state, **fields}
     assert person.client.post(person.address(f"runs/{run.pk}/verdict/"), data).status_code == 302

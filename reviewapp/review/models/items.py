@@ -35,7 +35,8 @@ def _must_stand_aside(admin: Member) -> Exists:
 class ItemQuerySet(models.QuerySet["Item"]):
     def waiting(self) -> "ItemQuerySet":
         """In the order in which they are reviewed. A run that is being retried is left out until it is checked."""
-        return self.filter(open=True).exclude(run__check_status=Run.Check.PENDING).order_by("tier", "-rank", "pk")
+        unchecked = Run.objects.filter(pk=OuterRef("run"), check_status=Run.Check.PENDING)
+        return self.filter(~Exists(unchecked), open=True).order_by("tier", "-rank", "pk")
 
     def not_reviewed(self) -> "ItemQuerySet":
         return self.filter(aged_out_at__isnull=False).order_by("-aged_out_at")

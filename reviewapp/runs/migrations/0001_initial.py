@@ -322,6 +322,10 @@ class Migration(migrations.Migration):
             model_name="run",
             index=models.Index(condition=models.Q(("due_at__isnull", False)), fields=["due_at"], name="runs_due"),
         ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(condition=models.Q(("check_status", "pending")), fields=["id"], name="runs_pending"),
+        ),
         migrations.AddConstraint(
             model_name="run",
             constraint=models.UniqueConstraint(

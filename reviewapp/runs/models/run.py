@@ -126,6 +126,7 @@ class Run(models.Model):
             ),
             models.Index(fields=["project", "conversation"], condition=~models.Q(conversation=""), name="runs_thread"),
             models.Index(fields=["due_at"], condition=models.Q(due_at__isnull=False), name="runs_due"),
+            models.Index(fields=["id"], condition=models.Q(check_status="pending"), name="runs_pending"),
         ]
 
     def __str__(self) -> str:

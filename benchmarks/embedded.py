@@ -1,0 +1,81 @@
+"""The default installation, with the demo in it: how soon it is back, what it takes at rest, and how reviewing feels.
+
+python -m benchmarks.embedded
+"""
+
+import random
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks.conversations import refund
+from benchmarks.measuring import megabytes, milliseconds, summary
+from tests.support.chats import lines
+from tests.support.chromium import new_page
+from tests.support.installation import Installation
+
+RESTARTS, VERDICTS, REST_SECONDS = 10, 100, 60
+TIME_THE_NEXT_KEY = """() => {
+  const shown = document.querySelector("#main");
+  window.took = new Promise((resolve) => addEventListener("keydown", (key) => {
+    const look = () => document.querySelector("#main") === shown
+      ? requestAnimationFrame(look)
+      : setTimeout(() => resolve(performance.now() - key.timeStamp));  // a task runs after the frame is painted
+    requestAnimationFrame(look);
+  }, { once: true, capture: true }));
+}"""
+
+
+def family(pid: int) -> list[int]:
+    children = (child for file in Path(f"/proc/{pid}/task").glob("*/children") for child in file.read_text().split())
+    return [pid, *(each for child in children for each in family(int(child)))]
+
+
+def restart(installation: Installation) -> None:
+    installation.start("up", "--port", installation.port)
+    installation.wait_for("/sign-in/")
+
+
+def memory(installation: Installation, when: str) -> None:
+    time.sleep(REST_SECONDS)
+    pids = family(installation.processes[0].pid)
+    shared_once, each_alone = (sum(megabytes(pid, "smaps_rollup", kind) for pid in pids) for kind in ("Pss", "Rss"))
+    print(f"At rest {when}: {len(pids)} processes, {shared_once:.0f} MB (PSS), {each_alone:.0f} MB (RSS)")
+
+
+def review(installation: Installation) -> None:
+    dice, file = random.Random(1), installation.folder / "chats.jsonl"
+    file.write_bytes(lines(*(refund(number, dice, fails=True) for number in range(VERDICTS + 1))))
+    installation.command("import", file, "--agent", "support")
+    scripts, times = {}, []
+    with new_page() as page:
+        page.goto(installation.command("user", "link", "admin").strip())
+        page.on("response", lambda got: got.url.endswith(".js") and scripts.update({got.url: len(got.body())}))
+        page.goto(f"{installation.url}/p/demo/queue/?job=support")
+        for _ in range(VERDICTS):
+            page.wait_for_timeout(300)
+            page.evaluate(TIME_THE_NEXT_KEY)
+            page.keyboard.press("x")
+            times.append(page.evaluate("window.took"))
+        assert page.locator("#main").get_by_text("Judged the run a failure").is_visible()
+    print(f"From a verdict's key to the next item on the screen: {summary(times)}")
+    print(
+        f"JavaScript of the review screen, uncompressed: {sum(scripts.values()) / 1000:.1f} KB in {len(scripts)} files"
+    )
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder, Installation.embedded(Path(folder)) as installation:
+        print(f"First start, with the demo: {milliseconds(lambda: installation.up('--demo')):.0f} ms")
+        times = []
+        for _ in range(RESTARTS):
+            installation.kill_everything()
+            times.append(milliseconds(lambda: restart(installation)))
+        print(f"From a restart to the first page: {summary(times)}")
+        memory(installation, "after a restart")
+        review(installation)
+        memory(installation, "after reviewing")
+
+
+if __name__ == "__main__":
+    main()
