@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from benchmarks.conversations import refund
-from benchmarks.measuring import megabytes, milliseconds, summary
+from benchmarks.measuring import megabytes, milliseconds, summary, yardstick
 from tests.support.chats import lines
 from tests.support.chromium import new_page
 from tests.support.installation import Installation
@@ -58,7 +58,7 @@ def review(installation: Installation) -> None:
             page.keyboard.press("x")
             times.append(page.evaluate("window.took"))
         assert page.locator("#main").get_by_text("Judged the run a failure").is_visible()
-    print(f"From a verdict's key to the next item on the screen: {summary(times)}")
+    print(f"From a verdict's key to the next item on the screen: {summary(times)}. {yardstick()}")
     print(
         f"JavaScript of the review screen, uncompressed: {sum(scripts.values()) / 1000:.1f} KB in {len(scripts)} files"
     )
@@ -71,7 +71,7 @@ def main() -> None:
         for _ in range(RESTARTS):
             installation.kill_everything()
             times.append(milliseconds(lambda: restart(installation)))
-        print(f"From a restart to the first page: {summary(times)}")
+        print(f"From a restart to the first page: {summary(times)}. {yardstick()}")
         memory(installation, "after a restart")
         review(installation)
         memory(installation, "after reviewing")

@@ -17,7 +17,7 @@ from statistics import median
 import django
 
 from benchmarks.conversations import THINGS, order
-from benchmarks.measuring import megabytes, milliseconds, p95
+from benchmarks.measuring import megabytes, milliseconds, p95, yardstick
 from tests.support.deployment import Deployment, deployed
 from tests.support.waiting import until
 
@@ -59,10 +59,12 @@ def time_pages(deployment: Deployment, total: int) -> dict[str, list[float]]:
     drawing = milliseconds(lambda: until(Digest.objects.exclude(drawn_at=None).exists, "the overview", 600))
     waiting = list(Item.objects.waiting().values_list("run", flat=True))
     print(f"{total:,} runs, {len(waiting):,} in the queue. A worker drew the overview in {drawing / 1000:.1f} s.")
+    print(yardstick())
     times = {}
     for name, place in places(total, waiting, random.Random(1)).items():
         addresses = [f"/p/default/{place()}" for _ in range(REQUESTS + 3)]
         times[name] = [milliseconds(lambda each=each: session.get(each).raise_for_status()) for each in addresses][3:]
+    print(yardstick())
     deployment.kill_everything()
     return times
 

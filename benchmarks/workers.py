@@ -13,7 +13,7 @@ from pathlib import Path
 import psycopg
 
 import harness
-from benchmarks.measuring import milliseconds, summary
+from benchmarks.measuring import milliseconds, summary, yardstick
 from tests.support.deployment import SERVICES, Deployment, deployed
 from tests.support.jobs import Folder, call, endpoint, pay
 from tests.support.server import Answer, Request, Server, openai_reply
@@ -125,6 +125,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, deployed(Path(folder), durable=True) as deployment:
         bench = Bench(deployment)
         for measure in (steps, resuming, scaling, waiting):
+            print(yardstick())
             measure(bench)
 
 

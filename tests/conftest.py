@@ -13,6 +13,7 @@ from reviewapp.core.celery import LANES, app
 from reviewapp.jobs import versions
 from reviewapp.runs import lifecycle
 from tests.support import services
+from tests.support.desk import desk  # noqa: F401
 from tests.support.installation import Installation
 from tests.support.jobs import Folder
 from tests.support.people import Person

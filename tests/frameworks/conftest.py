@@ -8,7 +8,6 @@ import pytest
 
 from harness import load_job
 from reviewapp.jobs import versions
-from tests.support.desk import desk  # noqa: F401
 from tests.support.installation import ROOT
 
 EXAMPLES = ROOT / "examples"
@@ -16,7 +15,7 @@ PYTHON = Path(os.environ.get("FRAMEWORKS_PYTHON", ROOT / ".venv/frameworks/bin/p
 
 
 @pytest.fixture
-def agent(desk, tmp_path):  # noqa: F811
+def agent(desk, tmp_path):
     if not PYTHON.exists():
         pytest.skip("The frameworks are not installed: run `make .venv/.frameworks`")
     versions.apply(desk.project, load_job(EXAMPLES / "support.job.yaml"))

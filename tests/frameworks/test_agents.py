@@ -1,10 +1,10 @@
 import json
-import re
 import uuid
 
 import pytest
 
 from harness.events import Message, ToolCall
+from tests.support import manual
 from tests.support.installation import ROOT
 from tests.support.server import Answer
 
@@ -113,7 +113,7 @@ def test_a_tools_node_gets_a_refusal_as_text_and_code_in_between_does_not(agent,
 
 def test_the_code_in_the_how_tos_is_the_code_in_the_examples():
     examples = [file.read_text() for file in (ROOT / "examples").glob("*.py")]
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "frameworks.md").read_text(), re.DOTALL)
+    blocks = manual.blocks("frameworks", "python")
     assert blocks
     for block in blocks:
         assert any(all(part in example for part in block.strip().split("\n\n")) for example in examples), block

@@ -2,9 +2,7 @@
 
 import json
 import os
-import re
 import subprocess
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -13,6 +11,7 @@ import harness
 from harness.detectors import DETECTORS, _plugin
 from harness.episode import Episode
 from harness.events import CallStart, Decision, Ruling, ToolCall
+from tests.support import manual
 from tests.support.chats import agent, chat, episode, lines, system, tool, user
 from tests.support.installation import SECONDLOOK
 
@@ -323,8 +322,7 @@ def test_a_plugin_with_a_malformed_link_is_reported(monkeypatch):
 
 
 def test_the_manuals_detector_runs_through_its_entry_point_and_a_missing_one_is_reported(tmp_path):
-    manual = (Path(__file__).parents[2] / "docs" / "detectors.md").read_text()
-    (tmp_path / "promises.py").write_text(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1])
+    (tmp_path / "promises.py").write_text(manual.files()["promises.py"])
     package = tmp_path / "promises-1.dist-info"
     package.mkdir()
     (package / "METADATA").write_text("Name: promises\nVersion: 1\n")

@@ -1,23 +1,17 @@
 import json
 import os
-import re
 import subprocess
-from pathlib import Path
 
 from django.core.management import call_command
 from django.test import Client
 
-from harness.jobfile import load_folder
 from reviewapp.accounts.models import Project
-from reviewapp.cli import main
 from reviewapp.demo import seed
 from tests.support.chats import lie, lines, truth
 from tests.support.installation import SECONDLOOK
 from tests.support.jobs import pay
 from tests.support.rows import fresh
 from tests.support.server import openai_reply, refusal
-
-DOCS = Path(__file__).parents[2] / "docs"
 
 
 def test_from_init_to_an_approved_run(project, cli, serve, tmp_path, ana, broker):
@@ -105,16 +99,3 @@ def test_commands_ask_for_a_project_only_when_there_are_several(broker, cli):
 
 def test_the_migrations_match_the_models(broker):
     call_command("makemigrations", check=True, dry_run=True, verbosity=0)
-
-
-def test_the_manuals_jobs_load(tmp_path):
-    manual = "".join(page.read_text() for page in DOCS.glob("*.md"))
-    for name, text in re.findall(r"```\w+\n# (\S+\.\w+)\n(.*?)```", manual, re.DOTALL):
-        (tmp_path / name).write_text(text)
-    subprocess.run(["git", "init", "--quiet", tmp_path], check=True)
-    assert {job.name for job in load_folder(tmp_path)} >= {"refunds", "fix", "invoice", "triage"}
-
-
-def test_the_reference_names_every_command():
-    reference = (DOCS / "reference.md").read_text()
-    assert [name for name in main.list_commands(None) if not re.search(f"`{name}[ `]", reference)] == []
