@@ -1,11 +1,11 @@
 """What the harness costs a step, and how workers wait and scale, on PostgreSQL and Redis.
 
-python -m benchmarks.workers
+python -m benchmarks.workers [steps] [resuming] [scaling] [waiting]
 """
 
+import sys
 import tempfile
 import time
-from collections.abc import Callable
 from contextlib import closing
 from itertools import pairwise
 from pathlib import Path
@@ -14,13 +14,14 @@ import psycopg
 
 import harness
 from benchmarks.measuring import milliseconds, summary, yardstick
+from harness.events import ModelAttempt
 from tests.support.deployment import SERVICES, Deployment, deployed
 from tests.support.jobs import Folder, call, endpoint, pay
 from tests.support.server import Answer, Request, Server, openai_reply
 from tests.support.waiting import until
 
 ROUNDS, EPISODES, APPROVALS, WAITING = 20, 10, 100, 1000
-MODEL_BOUND_RUNS, MODEL_SECONDS = 48, 1.0
+MODEL_BOUND_RUNS, MODEL_SECONDS = 32, 2.0
 ROOMY = {"steps": 100}
 
 
@@ -47,34 +48,30 @@ class Bench:
         self.wait_for(self.start(count), "finished")
 
 
-def model(rounds: int, seconds: float, asked: list[float]) -> Server:
-    """It looks up one account after another, and notes when each request comes."""
+def slow_model() -> Server:
+    """It looks up two accounts, and then answers."""
 
     def reply(server: Server, request: Request) -> Answer:
-        asked.append(time.perf_counter() * 1000)
-        time.sleep(seconds)
+        time.sleep(MODEL_SECONDS)
         done = sum(message["role"] == "tool" for message in request.json["messages"])
-        return openai_reply("Done.") if done == rounds else openai_reply(calls=[("balance", {"account": f"A{done}"})])
+        return openai_reply("Done.") if done == 2 else openai_reply(calls=[("balance", {"account": f"A{done}"})])
 
     return Server(reply)
 
 
 def steps(bench: Bench) -> None:
-    asked: list[float] = []
+    """A step is a model's reply and the call that it asks for. Here both are instant, so the rest is ours."""
+    bench.apply(*(call("balance", account=f"A{number}") for number in range(ROUNDS)), "Done.", budget=ROOMY)
+    job = harness.load_job(bench.folder.job_file)
 
-    def gaps(run: Callable[[], object]) -> list[float]:
-        found = []
-        for _ in range(EPISODES):
-            asked.clear()
-            run()
-            found += [later - earlier for earlier, later in pairwise(asked)]
-        return found
+    def stored() -> harness.Episode:
+        bench.wait_for(run := bench.start(1), "finished")
+        return harness.Episode.model_validate(bench.api.get(f"/runs/{run[0]}").json()["episode"])
 
-    with closing(model(ROUNDS, 0, asked)) as server:
-        bench.apply(providers={"local": endpoint(server)}, budget=ROOMY)
-        job = harness.load_job(bench.folder.job_file)
-        print(f"A step in memory: {summary(gaps(lambda: harness.run(job, {})))}")
-        print(f"A step in a worker: {summary(gaps(bench.finish))}")
+    for where, run in {"in memory": lambda: harness.run(job, {}), "in a worker": stored}.items():
+        replies = [run().of_kind(ModelAttempt) for _ in range(EPISODES)]
+        gaps = [(later.at - earlier.at).total_seconds() * 1000 for each in replies for earlier, later in pairwise(each)]
+        print(f"A step {where}: {summary(gaps)}")
 
 
 def resuming(bench: Bench) -> None:
@@ -97,7 +94,7 @@ def scaling(bench: Bench) -> None:
         bench.finish(16)  # so that each process is up, and has loaded the job
         return milliseconds(lambda: bench.finish(MODEL_BOUND_RUNS)) / 1000
 
-    with closing(model(2, MODEL_SECONDS, [])) as server:
+    with closing(slow_model()) as server:
         bench.apply(providers={"local": endpoint(server)})
         alone = seconds()
         second = bench.deployment.launch("agents")
@@ -121,13 +118,13 @@ def waiting(bench: Bench) -> None:
     print(f"Runs that a worker holds: {leased}")
 
 
-def main() -> None:
+def main(*only: str) -> None:
     with tempfile.TemporaryDirectory() as folder, deployed(Path(folder), durable=True) as deployment:
         bench = Bench(deployment)
-        for measure in (steps, resuming, scaling, waiting):
+        for measure in [each for each in (steps, resuming, scaling, waiting) if each.__name__ in only or not only]:
             print(yardstick())
             measure(bench)
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -1,13 +1,13 @@
 """What every page of a project shows: the counts in the navigation, and a warning when workers are silent."""
 
-from typing import Any
+from typing import Any, cast
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.utils.functional import SimpleLazyObject
 
 from reviewapp.accounts.access import MemberRequest, requires
-from reviewapp.accounts.models import Member, Project, Role
+from reviewapp.accounts.models import Project, Role
 from reviewapp.engine import health
 from reviewapp.review import serving
 
@@ -16,17 +16,18 @@ def context(request: HttpRequest) -> dict[str, Any]:
     member = getattr(request, "member", None)
     if member is None:
         return {}
-    return {"member": member, "project": member.project, "nav": SimpleLazyObject(lambda: _status(member))}
+    nav = SimpleLazyObject(lambda: _status(cast("MemberRequest", request)))
+    return {"member": member, "project": member.project, "nav": nav}
 
 
-def _status(member: Member) -> dict[str, Any]:
-    items = serving.Desk(member).due() if member.can_review else member.project.queue.waiting()
-    return {
-        "queue": serving.count(items),
-        "approvals": _questions(member.project),
-        "problem": health.problem(),
-        "dead_guards": member.project.guards.dead().only("name", "project")[:3],
-    }
+def _status(request: MemberRequest) -> dict[str, Any]:
+    member, project = request.member, request.project
+    items = serving.desk_of(request, QueryDict()).due() if member.can_review else project.queue.waiting()
+    queue = {"queue": serving.count(items)}
+    if request.htmx.target == "main":  # the rest of the page stays as it is
+        return queue
+    dead_guards = project.guards.dead().only("name", "project")[:3]
+    return queue | {"approvals": _questions(project), "problem": health.problem(), "dead_guards": dead_guards}
 
 
 def _questions(project: Project) -> int:

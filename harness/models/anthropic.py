@@ -1,6 +1,7 @@
 """Anthropic's Messages API."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 import anthropic
@@ -25,8 +26,7 @@ class AnthropicModel:
         endpoint = self.endpoint
         key = variable(endpoint.key_variable) if endpoint.key_variable else "none"
         try:
-            with anthropic.Anthropic(api_key=key, base_url=endpoint.base_url, timeout=timeout, max_retries=0) as client:
-                message = client.messages.create(**self._request(prompt))
+            message = _client(key, endpoint.base_url).messages.create(timeout=timeout, **self._request(prompt))
         except anthropic.APIStatusError as error:
             raise ModelError.from_response(error.response) from error
         except anthropic.APIConnectionError as error:
@@ -45,6 +45,12 @@ class AnthropicModel:
             "tools": tools or anthropic.omit,
             "extra_body": self.endpoint.options,
         }
+
+
+@lru_cache(maxsize=32)
+def _client(key: str, base_url: str | None) -> anthropic.Anthropic:
+    """It keeps its connections, which spares each step a handshake."""
+    return anthropic.Anthropic(api_key=key, base_url=base_url, max_retries=0)
 
 
 def _messages(prompt: Prompt) -> Iterator[dict[str, Any]]:

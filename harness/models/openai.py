@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 import openai
@@ -24,8 +25,9 @@ class OpenAIModel:
         endpoint = self.endpoint
         key = variable(endpoint.key_variable) if endpoint.key_variable else "none"
         try:
-            with openai.OpenAI(api_key=key, base_url=endpoint.base_url, timeout=timeout, max_retries=0) as client:
-                completion = client.chat.completions.create(**self._request(prompt))
+            completion = _client(key, endpoint.base_url).chat.completions.create(
+                timeout=timeout, **self._request(prompt)
+            )
         except openai.APIStatusError as error:
             raise ModelError.from_response(error.response) from error
         except openai.APIConnectionError as error:
@@ -36,13 +38,20 @@ class OpenAIModel:
 
     def _request(self, prompt: Prompt) -> dict[str, Any]:
         endpoint = self.endpoint
-        request = {"model": endpoint.model, "messages": list(_messages(prompt)), "extra_body": endpoint.options}
+        body: dict[str, Any] = {"messages": list(_messages(prompt))}
         if prompt.tools:
             functions = [tool.model_dump(include={"name", "description", "parameters"}) for tool in prompt.tools]
-            request["tools"] = [{"type": "function", "function": function} for function in functions]
-        # OpenAI renamed this field; compatible servers mostly know only the old name.
-        limit = "max_tokens" if endpoint.base_url else "max_completion_tokens"
-        return {**request, limit: endpoint.max_tokens or openai.omit}
+            body["tools"] = [{"type": "function", "function": function} for function in functions]
+        if endpoint.max_tokens:  # OpenAI renamed this field; compatible servers mostly know only the old name
+            body["max_tokens" if endpoint.base_url else "max_completion_tokens"] = endpoint.max_tokens
+        # The SDK sends `extra_body` as it is, but walks its own arguments, which costs more with every turn.
+        return {"model": endpoint.model, "messages": [], "extra_body": body | endpoint.options}
+
+
+@lru_cache(maxsize=32)
+def _client(key: str, base_url: str | None) -> openai.OpenAI:
+    """It keeps its connections, which spares each step a handshake."""
+    return openai.OpenAI(api_key=key, base_url=base_url, max_retries=0)
 
 
 def _messages(prompt: Prompt) -> Iterator[dict[str, Any]]:

@@ -8,6 +8,7 @@ from harness.environment import MissingVariable, expand
 from harness.events import Arguments, ToolSpec
 from harness.schema import defaults
 from harness.text import as_text, explain, shorten
+from harness.tls import trusted
 from harness.tools.base import NoAnswer, ToolError
 from harness.tools.config import URL_ARGUMENT, HttpTool
 
@@ -32,7 +33,8 @@ class EndpointTool:
 
     def call(self, arguments: Arguments, key: str) -> str:
         try:
-            with httpx2.Client(timeout=self.timeout, follow_redirects=False) as client:
+            # A kept connection may have gone stale, and would leave the outcome unknown.
+            with httpx2.Client(timeout=self.timeout, follow_redirects=False, verify=trusted()) as client:
                 response = client.send(self._request(client, arguments, key), stream=True)
                 body = _read(response)
         except MissingVariable as error:

@@ -11,6 +11,7 @@ import httpx2
 
 from harness.deadline import Overdue, within
 from harness.text import clean, explain, shorten
+from harness.tls import trusted
 from reviewapp.alerts import addresses
 from reviewapp.alerts.messages import Message, Sent
 
@@ -52,7 +53,7 @@ def _post(url: httpx2.URL, secret: str, message: Message) -> tuple[int, str]:
     options: dict[str, Any] = {"content": body, "headers": headers, "extensions": {"sni_hostname": host}}
     address = min(addresses.resolve(host), key=lambda each: ":" in each)  # many hosts have no route for IPv6
     with (
-        httpx2.Client(timeout=_TIMEOUT, follow_redirects=False) as client,
+        httpx2.Client(timeout=_TIMEOUT, follow_redirects=False, verify=trusted()) as client,
         client.stream("POST", url.copy_with(host=address), **options) as response,
     ):
         return response.status_code, next(response.iter_bytes(_LONGEST_ANSWER), b"").decode(errors="replace")

@@ -8,8 +8,9 @@ import sys
 import threading
 import time
 import warnings
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
 
 import click
 from celery.beat import Service
@@ -30,6 +31,9 @@ from reviewapp.demo import seed
 from reviewapp.engine import health, watching
 from reviewapp.runs.models import Run
 
+if TYPE_CHECKING:
+    import uvicorn
+
 logger = logging.getLogger(__name__)
 _LOOPBACK = "127.0.0.1"
 _PATIENCE_SECONDS = 15
@@ -47,9 +51,28 @@ def up(demo: bool, port: int) -> None:
     database.prepare(upgrade=True)
     _remember(port)
     project = seed.install() if demo else Project.objects.order_by("pk").first() or people.find_project(None)
-    # Beat is a thread here, which spares the memory of a fourth process.
+    announce = _announcer(project, wait_for_runs=demo)
+    connection.close()
+    server = _web_server(_LOOPBACK, port)
+    # Web and beat are threads here, which spares the memory and the start of two more processes.
     threading.Thread(target=Service(app).start, daemon=True).start()
-    supervise([["web", "--port", str(port)], *_worker_commands()], _announcer(project, port, wait_for_runs=demo))
+    with _in_a_thread(server):
+        supervise(_worker_commands(), announce)
+
+
+@contextmanager
+def _in_a_thread(server: "uvicorn.Server") -> Iterator[None]:
+    thread = threading.Thread(target=server.run, daemon=True)
+    thread.start()
+    while not server.started:
+        thread.join(0.02)
+        if not thread.is_alive():
+            raise click.ClickException("The web server could not start.")
+    try:
+        yield
+    finally:
+        server.should_exit = True
+        thread.join()
 
 
 def _remember(port: int) -> None:
@@ -64,13 +87,13 @@ def _worker_commands() -> list[list[str]]:
     return [["worker", "--lane", lane] for lane in LANES] if settings.REDIS_URL else [["worker"]]
 
 
-def _announcer(project: Project, port: int, *, wait_for_runs: bool) -> Callable[[], bool]:
+def _announcer(project: Project, *, wait_for_runs: bool) -> Callable[[], bool]:
     admin, patience = people.first_admin(project), time.monotonic() + _PATIENCE_SECONDS
     unsettled = project.runs.filter(check_status=Run.Check.PENDING).exclude(status=Run.Status.WAITING)
 
     def announce_when_ready() -> bool:
         warming_up = health.silent() or (wait_for_runs and unsettled.exists())
-        if not _answers(port) or (warming_up and time.monotonic() < patience):
+        if warming_up and time.monotonic() < patience:
             return False
         say(f"Second Look is running, with its data in {settings.HOME}. Ctrl-C stops it.\n")
         if admin.has_usable_password():
@@ -106,12 +129,19 @@ def check_deployment() -> bool:
     return not problems
 
 
+def _settle_memory() -> None:
+    """What is loaded stays for good. Later garbage is collected sooner than in a short command."""
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(10_000)
+
+
 def _begin() -> None:
     end_with_supervisor()
     _check_settings()
     database.prepare()
     connection.close()  # forked workers must not share it
-    gc.freeze()
+    _settle_memory()
     os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would load every view into each worker
 
 
@@ -120,15 +150,22 @@ def _begin() -> None:
 @_port_option
 def web(host: str, port: int) -> None:
     """Run the web server."""
+    _begin()
+    _remember(port)
+    _web_server(host, port).run()
+
+
+def _web_server(host: str, port: int) -> "uvicorn.Server":
     import uvicorn  # not needed by the workers, which share this module
 
     reverse("home")  # loads every view, so that no request waits for that
-    _begin()
-    _remember(port)
+    _settle_memory()
     database.keep_connections()
     watching.start_sentinel()
     quiet: dict[str, Any] = {"lifespan": "off", "log_config": None, "access_log": False, "server_header": False}
-    uvicorn.run("reviewapp.asgi:application", host=host, port=port, timeout_graceful_shutdown=5, **quiet)
+    return uvicorn.Server(
+        uvicorn.Config("reviewapp.asgi:application", host, port, timeout_graceful_shutdown=5, **quiet)
+    )
 
 
 @click.command()

@@ -49,7 +49,6 @@ class StoredJournal:
         self._origins = requests.trace(self.episode, asked)  # before the transaction, as it reads every result
         try:
             with transaction.atomic():
-                leases.renew(self.run)
                 self._store(events)
             self.episode = self.run.episode
         except leases.LeaseLost:
@@ -101,10 +100,10 @@ class StoredJournal:
 
     def _store(self, events: tuple[Event, ...]) -> None:
         run = self.run
-        run.extend(events)
         if not isinstance(events[0], CallStart):  # a call that kills every worker only ever gets as far as its start
             run.lost_leases = 0
-        run.save(update_fields=["length", "lost_leases"])
+        leases.renew(run, length=run.length + len(events), lost_leases=run.lost_leases)
+        run.extend(events)
         spending.add(run.project, run.name, sum(each.cost for each in events if isinstance(each, ModelAttempt)))
         for event in events:
             if isinstance(event, Stop):
@@ -131,7 +130,7 @@ class StoredJournal:
                 pass
             case OutcomeUnknown():
                 outcomes.ask(self.run, call)
-            case ToolResult() if not requests.withdraw(self.run, call):
+            case ToolResult() if call.start or not requests.withdraw(self.run, call):
                 calls.record_result(self.run, call)
 
     def _end(self, stop: Stop) -> None:

@@ -29,9 +29,9 @@ def held(run: Run) -> QuerySet[Run]:
     return Run.objects.filter(pk=run.pk, fence=run.fence, status=Run.Status.RUNNING)
 
 
-def renew(run: Run) -> None:
+def renew(run: Run, **progress: int) -> None:
     """Inside a transaction, this also takes the run's lock."""
-    if not held(run).update(due_at=one_lease_from_now()):
+    if not held(run).update(due_at=one_lease_from_now(), **progress):
         raise LeaseLost
 
 

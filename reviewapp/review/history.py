@@ -69,7 +69,7 @@ class History:
 def undoable(member: Member) -> tuple[Verdict, str] | None:
     """The member's latest verdict and its run's state, if it can still be taken back."""
     own = member.user.verdicts.filter(run__project=member.project)
-    own = own.select_related("run").only("value", "run__project", "run__revision", "run__length")
+    own = own.select_related("run").only("value", "reviewer", "run__project", "run__revision", "run__length")
     if latest := own.order_by("pk").last():
         history = History(latest.run)
         if latest == history.open_to_undo(member.user):

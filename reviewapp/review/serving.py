@@ -4,9 +4,11 @@ from datetime import timedelta
 from functools import cached_property
 
 from django.db.models import F, Q
+from django.http import QueryDict
 from django.utils import timezone
 
 from harness.reviewing import ReviewPolicy
+from reviewapp.accounts.access import MemberRequest
 from reviewapp.accounts.models import Member
 from reviewapp.review import budgets, leases
 from reviewapp.review.filters import Filters
@@ -85,3 +87,11 @@ class Desk:
     @property
     def _over_budget(self) -> Q:
         return ORDINARY & Q(job__in=list(self.spent))
+
+
+def desk_of(request: MemberRequest, query: QueryDict) -> Desk:
+    """A page and its navigation share one, since its queries take longer to build than to run."""
+    desks: dict[str, Desk] = vars(request).setdefault("_desks", {})
+    if (key := query.urlencode()) not in desks:
+        desks[key] = Desk(request.member, Filters(request.member, query))
+    return desks[key]

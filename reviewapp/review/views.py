@@ -18,7 +18,7 @@ from reviewapp.review.history import History, undoable
 from reviewapp.review.listing import Listing
 from reviewapp.review.models import Item, Verdict
 from reviewapp.review.screen import Screen
-from reviewapp.review.serving import Desk, count
+from reviewapp.review.serving import Desk, count, desk_of
 from reviewapp.runs.models import Run
 from reviewapp.runs.views import find_run
 
@@ -115,7 +115,7 @@ def undo_context(request: MemberRequest) -> dict[str, object]:
 
 
 def _desk(request: MemberRequest) -> Desk:
-    return Desk(request.member, Filters(request.member, request.GET))
+    return desk_of(request, request.GET)
 
 
 def _address(request: MemberRequest, run_id: int | None) -> str:

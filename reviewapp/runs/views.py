@@ -19,7 +19,7 @@ from reviewapp.runs.tags import progress
 
 
 def find_run(request: MemberRequest, run_id: int) -> Run:
-    runs = request.project.runs.select_related("output", "item", "version__job", "started_by").defer("search_text")
+    runs = request.project.runs.select_related("output", "item").defer("search_text")
     return get_object_or_404(runs, pk=run_id).whole
 
 
