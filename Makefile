@@ -6,7 +6,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 # The tests start many processes, and each would otherwise compile every module again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint lock
+.PHONY: demo test test-production lint lock
 
 demo: .venv/.product
 	@echo "For the secondlook command in another terminal: source $(CURDIR)/$(BIN)/activate"
@@ -15,10 +15,15 @@ demo: .venv/.product
 # Many tests wait for a process or a lease, so three at once keep two cores busy.
 PYTEST := $(BIN)/pytest -n 3 --dist worksteal
 
-# Only the server's own tests depend on the database and the broker.
+# The tests that turn on locks, triggers, indexes or the broker. The drills of a deployment start their own servers.
+ON_BOTH := backups deliveries engine erasure leases ledger scale schedules teams
+
 test: .venv/.tools .venv/.frameworks
 	$(PYTEST) --stack=embedded
-	$(PYTEST) --stack=production tests/drills tests/reviewapp
+	$(PYTEST) --stack=production $(ON_BOTH:%=tests/reviewapp/test_%.py)
+
+test-production: .venv/.tools .venv/.frameworks
+	$(PYTEST) --stack=production tests/browser tests/drills tests/releases tests/reviewapp
 
 lint: export SECONDLOOK_HOME = $(CURDIR)/.venv/lint-home
 lint: .venv/.tools

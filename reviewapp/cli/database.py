@@ -16,7 +16,7 @@ from reviewapp.accounts.people import find_project
 from reviewapp.core.errors import Refusal
 
 _ADVISORY_LOCK = 0x5EC0_0D10
-_POOL = {"min_size": 2, "max_size": 20, "timeout": 5, "reconnect_timeout": 1}
+_POOL = {"min_size": 2, "max_size": 20, "timeout": 3, "reconnect_timeout": 1}
 """It soon gives up on a database that is away, so that the next request tries afresh, with no backoff to wait for."""
 
 

@@ -20,7 +20,7 @@ CHAT = {"agent": "shop", "messages": [{"role": "user", "content": "Hello."}]}
 
 
 def ways_in(installation, api):
-    page = httpx2.get(f"{installation.url}/join/x/", headers={"X-Forwarded-Proto": "https"})
+    page = httpx2.get(f"{installation.url}/join/x/", headers={"X-Forwarded-Proto": "https"}, timeout=90)
     return page, api.post("/runs", json=CHAT), api.post(f"{installation.url}/v1/traces", **SPANS)
 
 

@@ -10,6 +10,7 @@ import pytest
 from django.core.signals import request_finished, request_started
 
 from harness import load_job
+from harness.tls import trusted
 from reviewapp.accounts import people, tokens
 from reviewapp.accounts.models import Role
 from reviewapp.jobs import versions
@@ -24,7 +25,9 @@ class Desk:
         self.url, self.project, self.broker, self.folder = url, project, broker, folder
         self.token = tokens.create(project, "agent", Role.AGENT)
         reviewer = tokens.create(project, "ana", Role.REVIEWER, people.add_member(project, "ana", Role.REVIEWER))
-        self.http = httpx2.Client(base_url=f"{url}/api/v1", headers={"Authorization": f"Bearer {reviewer}"}, timeout=60)
+        self.http = httpx2.Client(
+            base_url=f"{url}/api/v1", headers={"Authorization": f"Bearer {reviewer}"}, timeout=60, verify=trusted()
+        )
 
     def environment(self, **changes):
         settings = {"SECONDLOOK_URL": self.url, "SECONDLOOK_TOKEN": self.token, "SECONDLOOK_AGENT": self.agent}

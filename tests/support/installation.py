@@ -10,6 +10,7 @@ from pathlib import Path
 
 import httpx2
 
+from harness.tls import trusted
 from tests.support.waiting import free_port, until
 
 ROOT = Path(__file__).parents[2]
@@ -82,17 +83,17 @@ class Installation:
 
     def status_of(self, path):
         try:
-            return httpx2.get(self.url + path, verify=False).status_code  # loading certificates takes 20 ms
+            return httpx2.get(self.url + path, verify=trusted(), timeout=30).status_code
         except httpx2.TransportError:
             return None
 
     def api(self, token):
         headers = {"Authorization": f"Bearer {token.strip()}"}
-        return httpx2.Client(base_url=f"{self.url}/api/v1", headers=headers, timeout=90)
+        return httpx2.Client(base_url=f"{self.url}/api/v1", headers=headers, timeout=90, verify=trusted())
 
     def browser(self, link):
         """A session that has followed a sign-in link."""
-        session = httpx2.Client(base_url=self.url, follow_redirects=True, timeout=90)
+        session = httpx2.Client(base_url=self.url, follow_redirects=True, timeout=90, verify=trusted())
         session.get(httpx2.URL(link.strip()).path).raise_for_status()
         return session
 
