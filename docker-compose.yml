@@ -15,6 +15,7 @@ x-app: &app
     REDIS_URL: redis://redis:6379/0
     SECONDLOOK_SECRET_KEY: ${SECONDLOOK_SECRET_KEY:?Set SECONDLOOK_SECRET_KEY in .env}
     SECONDLOOK_PUBLIC_URL: ${SECONDLOOK_PUBLIC_URL:?Set SECONDLOOK_PUBLIC_URL in .env}
+    SECONDLOOK_INTERNAL_HOSTS: web
   volumes: ["data:/data", "./jobs:/jobs:ro"]
   depends_on:
     migrate: {condition: service_completed_successfully}

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from reviewapp.core import home, limits
+from reviewapp.core import home, limits, logs
 
 PACKAGE = Path(__file__).parent
 HOME = home.home()
@@ -22,6 +22,7 @@ DEMO_MODEL = os.environ.get("SECONDLOOK_DEMO_MODEL", "")
 PUBLIC_URL = home.public_url()
 _public_host = urlsplit(PUBLIC_URL).hostname or ""
 ALLOWED_HOSTS = [f"[{_public_host}]" if ":" in _public_host else _public_host, "localhost", "127.0.0.1"]
+ALLOWED_HOSTS += os.environ.get("SECONDLOOK_INTERNAL_HOSTS", "").replace(",", " ").split()
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 if PUBLIC_URL.startswith("https:"):
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
@@ -161,7 +162,7 @@ LOGGING = {
         "json": {"()": "reviewapp.core.logs.JsonFormatter"},
     },
     "handlers": {
-        "stderr": {"class": "logging.StreamHandler", "formatter": _LOG_FORMAT},
+        "stderr": {"class": "logging.StreamHandler", "formatter": _LOG_FORMAT, "filters": [logs.hide_tokens]},
         "nowhere": {"class": "logging.NullHandler"},
     },
     "root": {"handlers": ["stderr"], "level": "WARNING"},

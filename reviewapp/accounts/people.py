@@ -73,18 +73,3 @@ def add_member(project: Project, name: str, role: Role, password: str | None = N
         raise Refusal(" ".join(error.messages)) from None
     user.save()
     return project.members.create(user=user, role=role)
-
-
-def first_admin(project: Project) -> User:
-    """Whom `secondlook up` signs in. A project without an admin gets the installation's first, or a new one."""
-    admins = Member.objects.filter(role=Role.ADMIN, user__is_active=True).order_by("pk")
-    if own := admins.filter(project=project).first():
-        return own.user
-    other = admins.first()
-    user = other.user if other else User.objects.create_user(_unused_name("admin"))
-    project.members.update_or_create(user=user, defaults={"role": Role.ADMIN})
-    return user
-
-
-def _unused_name(name: str) -> str:
-    return _unused_name(f"{name}-1") if User.objects.filter(username=name).exists() else name

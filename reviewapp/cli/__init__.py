@@ -14,7 +14,7 @@ from harness import JobError
 from reviewapp.core.errors import Refusal
 
 _MODULE_OF = {
-    "up": "serve",
+    "up": "up",
     "init": "authoring",
     "doctor": "authoring",
     "apply": "jobs",

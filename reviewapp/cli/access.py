@@ -36,7 +36,7 @@ def create_user(project: Project, name: str, role: str, password_stdin: bool) ->
 @in_project
 def link(project: Project, name: str) -> None:
     """Print a link that signs a member in once, within a day."""
-    say(people.sign_in_link(people.find_member(project, name).user))
+    say(members.link_for(people.find_member(project, name)))
 
 
 @user.command("role")

@@ -16,6 +16,7 @@ from reviewapp.core import backups, home
 from reviewapp.core.errors import Refusal
 from reviewapp.engine import restoring
 from reviewapp.ledger.models import Head
+from reviewapp.runs.models import Run
 
 
 @click.command()
@@ -44,18 +45,18 @@ def restore(file: BinaryIO, move: bool) -> None:
     Unfinished runs are paused, since their calls may have run after the backup was made.
     """
     with database.one_process_at_a_time():
-        manifest = backups.restore(file)
-    database.prepare(upgrade=True)
+        manifest = backups.restore(file, lambda manifest: _take_up(manifest, pause=not move))
     if (key := manifest["secret_key"]) and not os.environ.get("SECONDLOOK_SECRET_KEY"):
         (settings.HOME / home.KEY_FILE).write_text(key)
-        settings.SECRET_KEY = key
-    elif key != settings.SECRET_KEY and (key or not os.environ.get("SECONDLOOK_SECRET_KEY")):
-        say(
-            "Use the same secret key as before, or old links and redacted values will no longer match.", colour="yellow"
-        )
-    paused = restoring.take_up(manifest["made"], pause=not move)
+    if manifest["key_mark"] != backups.mark_of(settings.SECRET_KEY):
+        say("Use the same secret key as before, or old links and redacted values will not match.", colour="yellow")
     say(f"Restored the backup of {manifest['made'][:16].replace('T', ' ')} UTC.")
     for project in Project.objects.order_by("slug"):
         say(f"  {project}: {project.runs.count():,} runs, and a ledger of {Head.of(project).number:,} rows")
-    if paused:
+    if not move and (paused := Run.objects.filter(status=Run.Status.PAUSED).count()):
         say(f"Unfinished runs that were paused: {paused}. Find out what each has done since, before you resume it.")
+
+
+def _take_up(manifest: backups.Manifest, *, pause: bool) -> None:
+    settings.SECRET_KEY = os.environ.get("SECONDLOOK_SECRET_KEY") or manifest["secret_key"] or settings.SECRET_KEY
+    restoring.take_up(manifest["made"], pause=pause)

@@ -1,117 +1,47 @@
-"""Running the web server, the workers and beat."""
+"""Running the web server, the workers and beat, each by itself."""
 
 import gc
 import logging
 import os
-import socket
 import sys
-import threading
-import time
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import click
-from celery.beat import Service
 from django.conf import settings
 from django.core import checks
 from django.db import connection
 from django.urls import reverse
 
-from reviewapp.accounts import people
-from reviewapp.accounts.models import Project
 from reviewapp.cli import database
 from reviewapp.cli.supervisor import end_with_supervisor, supervise
 from reviewapp.cli.terminal import say
 from reviewapp.core import configuration, home
 from reviewapp.core.celery import LANES, app
 from reviewapp.core.errors import Refusal
-from reviewapp.demo import seed
 from reviewapp.engine import health, watching
-from reviewapp.runs.models import Run
 
 if TYPE_CHECKING:
     import uvicorn
 
 logger = logging.getLogger(__name__)
-_LOOPBACK = "127.0.0.1"
-_PATIENCE_SECONDS = 15
-_port_option = click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True)
+LOOPBACK = "127.0.0.1"
+port_option = click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True)
 
 
-@click.command()
-@click.option("--demo", is_flag=True, help="Add the demo's jobs and runs.")
-@_port_option
-def up(demo: bool, port: int) -> None:
-    """Migrate, then run web, workers and beat until stopped."""
-    if _answers(port):
-        raise Refusal(f"Port {port} is in use. Stop what is using it, or choose another with --port.")
-    _check_settings()
-    database.prepare(upgrade=True)
-    _remember(port)
-    project = seed.install() if demo else Project.objects.order_by("pk").first() or people.find_project(None)
-    announce = _announcer(project, wait_for_runs=demo)
-    connection.close()
-    server = _web_server(_LOOPBACK, port)
-    # Web and beat are threads here, which spares the memory and the start of two more processes.
-    threading.Thread(target=Service(app).start, daemon=True).start()
-    with _in_a_thread(server):
-        supervise(_worker_commands(), announce)
-
-
-@contextmanager
-def _in_a_thread(server: "uvicorn.Server") -> Iterator[None]:
-    thread = threading.Thread(target=server.run, daemon=True)
-    thread.start()
-    while not server.started:
-        thread.join(0.02)
-        if not thread.is_alive():
-            raise click.ClickException("The web server could not start.")
-    try:
-        yield
-    finally:
-        server.should_exit = True
-        thread.join()
-
-
-def _remember(port: int) -> None:
+def remember_port(port: int) -> None:
     """So that links lead here, unless SECONDLOOK_PUBLIC_URL says otherwise."""
-    if (address := f"http://{_LOOPBACK}:{port}") != settings.PUBLIC_URL and not os.environ.get("SECONDLOOK_PUBLIC_URL"):
+    if (address := f"http://{LOOPBACK}:{port}") != settings.PUBLIC_URL and not os.environ.get("SECONDLOOK_PUBLIC_URL"):
         (settings.HOME / home.ADDRESS_FILE).write_text(address)
     settings.PUBLIC_URL = home.public_url()
 
 
-def _worker_commands() -> list[list[str]]:
+def worker_commands() -> list[list[str]]:
     """The folder broker keeps lanes apart inside one process. With Redis, each needs its own."""
     return [["worker", "--lane", lane] for lane in LANES] if settings.REDIS_URL else [["worker"]]
 
 
-def _announcer(project: Project, *, wait_for_runs: bool) -> Callable[[], bool]:
-    admin, patience = people.first_admin(project), time.monotonic() + _PATIENCE_SECONDS
-    unsettled = project.runs.filter(check_status=Run.Check.PENDING).exclude(status=Run.Status.WAITING)
-
-    def announce_when_ready() -> bool:
-        warming_up = health.silent() or (wait_for_runs and unsettled.exists())
-        if warming_up and time.monotonic() < patience:
-            return False
-        say(f"Second Look is running, with its data in {settings.HOME}. Ctrl-C stops it.\n")
-        if admin.has_usable_password():
-            say(f"    {settings.PUBLIC_URL}\n")
-        else:
-            say(f"This link signs you in as {admin}, once:\n\n    {people.sign_in_link(admin)}\n")
-        connection.close()
-        return True
-
-    return announce_when_ready
-
-
-def _answers(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex((_LOOPBACK, port)) == 0
-
-
-def _check_settings() -> None:
+def check_settings() -> None:
     for problem in checks.run_checks(tags=[configuration.TAG]):
         if problem.is_serious():
             raise Refusal(f"{problem.msg} {problem.hint}")
@@ -138,7 +68,7 @@ def _settle_memory() -> None:
 
 def _begin() -> None:
     end_with_supervisor()
-    _check_settings()
+    check_settings()
     database.prepare()
     connection.close()  # forked workers must not share it
     _settle_memory()
@@ -146,16 +76,16 @@ def _begin() -> None:
 
 
 @click.command()
-@click.option("--host", default=_LOOPBACK, show_default=True)
-@_port_option
+@click.option("--host", default=LOOPBACK, show_default=True)
+@port_option
 def web(host: str, port: int) -> None:
     """Run the web server."""
     _begin()
-    _remember(port)
-    _web_server(host, port).run()
+    remember_port(port)
+    web_server(host, port).run()
 
 
-def _web_server(host: str, port: int) -> "uvicorn.Server":
+def web_server(host: str, port: int) -> "uvicorn.Server":
     import uvicorn  # not needed by the workers, which share this module
 
     reverse("home")  # loads every view, so that no request waits for that
@@ -180,7 +110,7 @@ def worker(lane: str | None, concurrency: int) -> None:
     _begin()
     lanes = [lane] if lane else LANES
     if settings.REDIS_URL and not lane:
-        supervise([[*command, "--concurrency", str(concurrency)] for command in _worker_commands()])
+        supervise([[*command, "--concurrency", str(concurrency)] for command in worker_commands()])
         return
     if not settings.REDIS_URL:
         app.conf.broker_transport_options["capacity"] = concurrency

@@ -8,18 +8,21 @@ import base64
 import json
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import date
 from importlib.metadata import version
 from itertools import islice
 from typing import IO, Any
 
+from django.conf import settings
+from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import connection, models, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.state import ProjectState
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 
 from reviewapp.core import bulk
 from reviewapp.core.errors import Invalid, Refusal
@@ -28,6 +31,7 @@ FORMAT, VERSION, _MANIFEST = "secondlook-backup", 1, "manifest.json"
 _LEFT_OUT = ("auth.", "axes.", "contenttypes.", "sessions.", "engine.", "insights.", "accounts.user_")
 """They are made anew, hold nothing of worth, or are never used."""
 _AT_ONCE = 500
+Manifest = dict[str, Any]
 
 
 def write(file: IO[bytes], secret_key: str | None) -> int:
@@ -48,6 +52,7 @@ def write(file: IO[bytes], secret_key: str | None) -> int:
             "version": VERSION,
             "release": version("secondlook"),
             "made": timezone.now().isoformat(),
+            "key_mark": mark_of(settings.SECRET_KEY),
         }
         archive.writestr(
             _MANIFEST, json.dumps(head | {"migrations": applied, "tables": tables, "secret_key": secret_key})
@@ -55,20 +60,41 @@ def write(file: IO[bytes], secret_key: str | None) -> int:
     return int(sum(table["rows"] for table in tables.values()))
 
 
-def restore(file: IO[bytes]) -> dict[str, Any]:
-    """Into a database without projects or people. Returns the manifest. The caller migrates it further."""
-    try:
-        with zipfile.ZipFile(file) as archive:
-            manifest: dict[str, Any] = json.loads(archive.read(_MANIFEST))
-            if manifest["format"] != FORMAT:
-                raise ValueError("it is of another format")
-            _fill(archive, manifest, _tables_for(manifest))
-    except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError) as error:
-        raise Invalid(f"This is not a whole backup of Second Look, so nothing was restored: {error}") from None
+def restore(file: IO[bytes], take_up: Callable[[Manifest], None]) -> Manifest:
+    """Into a database without projects or people. No worker can see the rows before `take_up` has."""
+    with _refusing_damage():
+        archive = zipfile.ZipFile(file)
+        manifest: Manifest = json.loads(archive.read(_MANIFEST))
+        if manifest["format"] != FORMAT:
+            raise ValueError("it is of another format")
+        state = _tables_for(manifest)
+    executor = MigrationExecutor(connection)
+    is_older = executor.migration_plan(executor.loader.graph.leaf_nodes())
+    with transaction.atomic():
+        with _refusing_damage():
+            _fill(archive, manifest, state)
+        if not is_older:
+            take_up(manifest)
+    if is_older:  # nothing starts on an older database
+        call_command("migrate", verbosity=0, skip_checks=True)
+        take_up(manifest)
     return manifest
 
 
-def _tables_for(manifest: dict[str, Any]) -> ProjectState:
+def mark_of(secret_key: str) -> str:
+    """Tells whether two keys are the same, without giving either away."""
+    return salted_hmac(FORMAT, "key", secret_key, algorithm="sha256").hexdigest()[:16]
+
+
+@contextmanager
+def _refusing_damage() -> Iterator[None]:
+    try:
+        yield
+    except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError) as error:
+        raise Invalid(f"This is not a whole backup of Second Look, so nothing was restored: {error}") from None
+
+
+def _tables_for(manifest: Manifest) -> ProjectState:
     executor = MigrationExecutor(connection)
     graph, applied = executor.loader.graph, executor.loader.applied_migrations
     targets = [(app, name) for app, name in manifest["migrations"] if app in executor.loader.migrated_apps]
@@ -77,14 +103,17 @@ def _tables_for(manifest: dict[str, Any]) -> ProjectState:
     present = (
         _models(executor.loader.project_state([node for node in applied if node in graph.nodes])) if applied else ()
     )
-    if not set(applied) <= set(targets) or any(model._base_manager.exists() for model in present):
+    if any(model._base_manager.exists() for model in present):
         raise Refusal("The database is not empty. Restore into a new data folder or a new database.")
+    if not set(applied) <= set(targets):
+        raise Refusal(
+            f"This backup is from release {manifest['release']}, so it needs a database that was never migrated."
+        )
     leaves = [node for node in targets if not any(child.key in targets for child in graph.node_map[node].children)]
     return executor.migrate(leaves)
 
 
-@transaction.atomic
-def _fill(archive: zipfile.ZipFile, manifest: dict[str, Any], state: ProjectState) -> None:
+def _fill(archive: zipfile.ZipFile, manifest: Manifest, state: ProjectState) -> None:
     """Foreign keys are checked at the commit, so the tables may come in any order."""
     for model in _models(state):
         table = manifest["tables"][model._meta.label_lower]

@@ -31,3 +31,11 @@ class JsonFormatter(logging.Formatter):
             **({"traceback": self.formatException(record.exc_info)} if record.exc_info else {}),
         }
         return json.dumps({name: scrub(value) if isinstance(value, str) else value for name, value in fields.items()})
+
+
+def hide_tokens(record: logging.LogRecord) -> bool:
+    """Django names the path of a request that failed, and that of a sign-in, invitation or report link is a secret."""
+    match = getattr(getattr(record, "request", None), "resolver_match", None)
+    if match and (token := match.kwargs.get("token")):
+        record.msg, record.args = record.getMessage().replace(token, "…"), ()
+    return True

@@ -5,6 +5,8 @@ from django.db.models import Max
 from django.utils import timezone
 
 from reviewapp.accounts.models import Project
+from reviewapp.gate import progress
+from reviewapp.gate.models import Ticket
 from reviewapp.jobs.models import Job
 from reviewapp.ledger.models import Entry, Kind
 from reviewapp.ledger.record import record
@@ -13,26 +15,27 @@ from reviewapp.trials.models import Batch, Trial
 
 
 @transaction.atomic
-def take_up(made: str, *, pause: bool) -> int:
-    """Returns how many runs it paused. A side effect must not run again because the record of it was lost."""
+def take_up(made: str, *, pause: bool) -> None:
+    """A side effect must not run again because the record of it was lost."""
     _keep_ids_unused(Entry.objects.aggregate(last=Max("run", default=0))["last"])
-    total = 0
     for project in Project.objects.all():
-        runs = project.runs.filter(status__in=Run.ACTIVE, source=HARNESS) if pause else project.runs.none()
+        runs = project.runs.filter(status__in=Run.ACTIVE if pause else (), source=HARNESS, cancel_requested=False)
         ids = list(runs.values_list("pk", flat=True))
         runs.update(pause_requested=True, status=Run.Status.PAUSED, due_at=None)
         summary = f"Restored from the backup of {made[:19]} UTC" + (f". Paused runs: {len(ids)}" if ids else "")
         record(project, Kind.RESTORED, "operator", summary, subject="project:backup", context={"paused": ids})
-        total += len(ids)
     if pause:
         _skip_what_may_have_run()
-    return total
 
 
 def _skip_what_may_have_run() -> None:
     now, live = timezone.now(), Batch.objects.filter(live=True, due_at__isnull=False)
     Trial.objects.filter(batch__in=live).exclude(state=Trial.State.DONE).update(state=Trial.State.DROPPED, due_at=None)
     live.update(due_at=None, stopped="A backup was restored.")
+    for ticket in Ticket.objects.filter(run__status=Run.Status.OPEN):
+        progress.withdraw_unless_started(
+            ticket, "A backup from before it was settled has been restored, so it may have run since."
+        )
     for job in Job.objects.filter(next_slot_at__lt=now):
         job.next_slot_at = next(job.definition.schedule.after(now), None) if job.definition.schedule else None
         job.save(update_fields=["next_slot_at"])

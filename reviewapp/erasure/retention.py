@@ -21,6 +21,7 @@ _STILL_WANTED = (
     | Q(item__open=True) & ~Q(item__kind="sample")
     | Q(deliveries__due_at__isnull=False)
     | Q(unknown_outcomes__isnull=False, unknown_outcomes__happened=None)
+    | Q(remembered__retired=False)
 )
 
 
@@ -54,15 +55,18 @@ def enforce() -> None:
                 rows = old.exclude(run__in=project.runs.filter(created_at__lt=since).values("pk"))[:AT_ONCE]
             if not (ids or rows.exists()):
                 break
-            remove(project, project.runs.filter(pk__in=ids).exclude(UNFINISHED), rows, "system", f"{told(project)}.")
+            with transaction.atomic():
+                list(project.runs.filter(pk__in=ids).select_for_update().values("pk"))  # nobody can report one now
+                remove(project, old_runs(project, since, ids), rows, "system", f"{told(project)}.")
         project.batches.filter(created_at__lt=since, due_at=None).only("pk").delete()
         project.traces.filter(run=None, due_at=None, received_at__lt=since).delete()
         Alert.objects.filter(channel__project=project, created_at__lt=since, due_at=None).delete()
 
 
-def old_runs(project: Project, since: datetime) -> QuerySet[Run]:
+def old_runs(project: Project, since: datetime, among: list[int] | None = None) -> QuerySet[Run]:
     """A conversation is as old as its last turn. A run that somebody still has to deal with stays."""
     old = project.runs.filter(Q(ended_at=None) | Q(ended_at__lt=since), created_at__lt=since, joined=None)
+    old = old if among is None else old.filter(pk__in=among)
     return old.exclude(pk__in=old.filter(_STILL_WANTED).values("pk"))
 
 

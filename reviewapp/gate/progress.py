@@ -59,6 +59,13 @@ def withdraw(ticket: Ticket, reason: str = "") -> None:
         record(ticket, _withdrawn(f"The agent gave up on it. {reason}".strip()))
 
 
+@transaction.atomic
+def withdraw_unless_started(ticket: Ticket, why: str) -> None:
+    ticket = ticket.locked()
+    if not (ticket.call.start or ticket.call.result):
+        record(ticket, ToolResult(status="withdrawn", text=f"Withdrawn. {why}"))
+
+
 def refreshed(ticket: Ticket, wait: float = 0) -> Ticket:
     """The ticket with all that people and clocks have decided, once it is no longer pending or `wait` is over."""
     wait_while(lambda: ticket.project.approvals.waiting().filter(call_id=ticket.pk).exists(), wait)

@@ -22,6 +22,7 @@ from reviewapp.runs.reading import with_episodes
 
 EVERY = timedelta(hours=6)
 _RECENT_RUNS = 100
+_ERASED = "A run of its proof was erased. It still acts, but can be proven again only from another run."
 
 
 @dataclass(frozen=True)
@@ -71,8 +72,10 @@ def prove_again(guard_id: int) -> None:
     seen = Guard.objects.get(pk=guard_id)
     if seen.due_at is None:
         return
-    broken = prove(seen.rule, *specimens_of(seen)).fault
-    fault = broken or blindness(seen.rule, seen.shape, recent(seen.project, seen.rule))
+    specimens = specimens_of(seen)
+    erased = _ERASED if any(each and not each.episode.events for each in specimens) else ""
+    broken = "" if erased else prove(seen.rule, *specimens).fault
+    fault = erased or broken or blindness(seen.rule, seen.shape, recent(seen.project, seen.rule))
     with transaction.atomic():
         guard = locked(seen)
         if (guard.content, guard.proven_at, guard.mode) != (seen.content, seen.proven_at, seen.mode):

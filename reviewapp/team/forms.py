@@ -6,7 +6,7 @@ from reviewapp.accounts.models import User
 
 
 class JoinForm(UserCreationForm):  # type: ignore[type-arg]
-    username = forms.CharField(label="Name", max_length=150)
+    username = forms.CharField(label="Name", disabled=True)
 
     class Meta:
         model = User

@@ -3,6 +3,7 @@
 import secrets
 from datetime import timedelta
 
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
@@ -10,7 +11,7 @@ from django.utils import timezone
 from reviewapp.accounts import people, tokens
 from reviewapp.accounts.models import Member, Project, Role, User
 from reviewapp.core import links
-from reviewapp.core.errors import Refusal
+from reviewapp.core.errors import Invalid, Refusal
 from reviewapp.ledger.models import Kind
 from reviewapp.ledger.record import Actor, record
 from reviewapp.team.models import Invitation
@@ -26,11 +27,17 @@ def add(project: Project, name: str, role: Role, password: str | None, by: Actor
 
 
 @transaction.atomic
-def invite(project: Project, whom: str, role: Role, by: User) -> str:
-    """Returns the link. It names no account, so that an admin cannot take over one that another project has."""
+def invite(project: Project, name: str, role: Role, by: User) -> str:
+    """Returns the link. It fixes the name, which rules trust, and is of no use for an account without its password."""
+    try:
+        User._meta.get_field("username").clean(name, None)
+    except ValidationError as error:
+        raise Invalid(" ".join(error.messages)) from None
+    if project.members.filter(user__username__iexact=name).exists():
+        raise Refusal(f"{name} is already a member of {project}.")
     secret, expiry = secrets.token_urlsafe(32), timezone.now() + _INVITATIONS_LAST
-    project.invitations.create(note=whom, role=role, hash=tokens.hash_of(secret), created_by=by, expires_at=expiry)
-    note(project, by, f"Invited {whom} as {role}")
+    project.invitations.create(name=name, role=role, hash=tokens.hash_of(secret), created_by=by, expires_at=expiry)
+    note(project, by, f"Invited {name} as {role}")
     return links.public(reverse("team:join", args=[secret]))
 
 
@@ -41,23 +48,21 @@ def invitation_for(secret: str) -> Invitation | None:
 @transaction.atomic
 def accept(invitation: Invitation, user: User) -> None:
     """`user` may be a new one."""
+    if user.username.casefold() != invitation.name.casefold():
+        raise Refusal(f"This invitation is for {invitation.name}, and you are signed in as {user}.")
     if user.pk and invitation.project.members.filter(user=user).exists():
-        raise Refusal(f"You are already a member of {invitation.project}. Pass the link on to {invitation.note}.")
+        raise Refusal(f"You are already a member of {invitation.project}.")
     if not Invitation.objects.filter(pk=invitation.pk).delete()[0]:
         raise Refusal("This invitation has just been used.")
     user.save()
     invitation.project.members.create(user=user, role=invitation.role)
-    note(
-        invitation.project,
-        user,
-        f"Joined as {invitation.role}, invited by {invitation.created_by} as {invitation.note}",
-    )
+    note(invitation.project, user, f"Joined as {invitation.role}, invited by {invitation.created_by}")
 
 
 @transaction.atomic
 def withdraw(invitation: Invitation, by: Actor) -> str:
     invitation.delete()
-    return note(invitation.project, by, f"Withdrew the invitation for {invitation.note}")
+    return note(invitation.project, by, f"Withdrew the invitation for {invitation.name}")
 
 
 @transaction.atomic
@@ -80,6 +85,29 @@ def change(member: Member, role: Role | None, by: Actor) -> str:
         return note(project, by, f"Removed {user}")
     project.members.filter(pk=member.pk).update(role=role)
     return note(project, by, f"Made {user} {role}, from {member.role}")
+
+
+@transaction.atomic
+def first_admin(project: Project) -> User:
+    """Whom `secondlook up` signs in. A project without an admin gets the installation's first, or a new one."""
+    admins = Member.objects.filter(role=Role.ADMIN, user__is_active=True).order_by("pk")
+    if own := admins.filter(project=project).first():
+        return own.user
+    other = admins.first()
+    user = other.user if other else User.objects.create_user(_unused_name("admin"))
+    project.members.update_or_create(user=user, defaults={"role": Role.ADMIN})
+    note(project, "operator", f"Added {user} as admin")
+    return user
+
+
+def _unused_name(name: str) -> str:
+    return _unused_name(f"{name}-1") if User.objects.filter(username=name).exists() else name
+
+
+@transaction.atomic
+def link_for(member: Member) -> str:
+    note(member.project, "operator", f"Made a sign-in link for {member.user}")
+    return people.sign_in_link(member.user)
 
 
 def note(project: Project, by: Actor, summary: str) -> str:

@@ -5,7 +5,7 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
 
-from harness.text import clean, shorten
+from harness.text import clean
 from reviewapp.accounts import people
 from reviewapp.accounts.access import MemberRequest, form_target, requires
 from reviewapp.accounts.models import PEOPLES_ROLES, Role, User
@@ -39,7 +39,7 @@ def change_tokens(request: MemberRequest) -> HttpResponse:
         if "revoke" in sent:
             return _done(request, keys.revoke(project, sent["revoke"], user))
         if "rotate" in sent:
-            return _settings(request, new_token=_rotated(request, sent["rotate"]), rotated=True)
+            return _settings(request, new_token=_rotated(request, sent["rotate"], sent.get("hint")), rotated=True)
         secret = keys.create(project, sent.get("name", "").strip(), _role(sent, list(Role)), request.member, user)
         return _settings(request, new_token=secret)
     except Refusal as refusal:
@@ -62,9 +62,8 @@ def change_members(request: MemberRequest) -> HttpResponse:
             )
             summary = members.change(member, role, user)
             return redirect("home") if member.user == user and role is None else _done(request, summary)
-        if not (whom := shorten(sent.get("whom", ""), 100)):
-            raise Invalid("Say whom the invitation is for.")
-        return _settings(request, invitation_link=members.invite(project, whom, _role(sent, PEOPLES_ROLES), user))
+        link = members.invite(project, sent.get("whom", "").strip(), _role(sent, PEOPLES_ROLES), user)
+        return _settings(request, invitation_link=link)
     except Refusal as refusal:
         return _settings(request, problem=refusal)
 
@@ -75,7 +74,7 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
     if (invitation := members.invitation_for(token)) is None:
         return render(request, "team/join.html", status=404)
     known = request.user if isinstance(request.user, User) else None
-    form = JoinForm(request.POST if request.method == "POST" else None)
+    form = JoinForm(request.POST if request.method == "POST" else None, initial={"username": invitation.name})
     try:
         if request.method == "POST" and (user := known or (form.is_valid() and form.save(commit=False))):
             members.accept(invitation, user)
@@ -86,11 +85,13 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
     return render(request, "team/join.html", {"invitation": invitation, "form": form})
 
 
-def _rotated(request: MemberRequest, name: str) -> str:
-    """Whoever held another person's token could vote as them."""
-    others = request.project.tokens.filter(name=name, revoked_at=None, role__in=[Role.REVIEWER, Role.ADMIN])
-    if token := others.exclude(owner=None).exclude(owner=request.member.user).first():
-        raise Refusal(f"{name} speaks for {token.owner}, so you can only revoke it.")
+def _rotated(request: MemberRequest, name: str, hint: str | None) -> str:
+    """Whoever held another's token could vote as them, or stay on after being removed."""
+    token = request.project.tokens.filter(name=name, revoked_at=None).first()
+    if token and token.role in (Role.REVIEWER, Role.ADMIN) and token.owner != request.member.user:
+        raise Refusal(f"{name} speaks for {token.owner or 'the operator'}, so you can only revoke it.")
+    if token and token.hint != hint:  # a second rotation would end the secret that is still in use
+        raise Refusal(f"{name} has been rotated since you opened this page, and was left as it is.")
     return keys.rotate(request.project, name, keys.USUAL_GRACE, request.member.user)
 
 

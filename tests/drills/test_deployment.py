@@ -20,7 +20,7 @@ CHAT = {"agent": "shop", "messages": [{"role": "user", "content": "Hello."}]}
 
 
 def ways_in(installation, api):
-    page = httpx2.get(f"{installation.url}/join/x/", headers={"X-Forwarded-Proto": "https"}, timeout=90)
+    page = httpx2.get(f"{installation.url}/join/a-secret/", headers={"X-Forwarded-Proto": "https"}, timeout=90)
     return page, api.post("/runs", json=CHAT), api.post(f"{installation.url}/v1/traces", **SPANS)
 
 
@@ -46,6 +46,8 @@ def test_the_services_of_the_compose_file_work_and_outlast_their_database(tmp_pa
         deployment.postgres.start()
         assert [each.status_code for each in ways_in(deployment, api)] == [404, 201, 200]
 
+        assert "a-secret" not in deployment.log.read_text()
+        assert httpx2.get(f"{deployment.url}/livez", headers={"Host": "web:8000"}).status_code == 200
         logged = [json.loads(line) for line in deployment.log.read_text().splitlines()]
         assert {"level": "info", "route": "v1/traces", "status": 503}.items() <= next(
             line for line in logged if line.get("route") == "v1/traces"

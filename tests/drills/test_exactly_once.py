@@ -7,6 +7,7 @@ import threading
 import pytest
 from django.db import transaction
 
+from reviewapp.engine import health
 from tests.support.jobs import call, endpoint
 from tests.support.rows import fresh, kinds
 from tests.support.server import HANG_UP, Answer, never, openai_reply
@@ -61,6 +62,7 @@ def test_kill_everything_at_each_point_of_a_call(installation, start, bank, serv
         installation.start("up", "--port", installation.port)
 
     installation.up()
+    until(lambda: not health.silent(health.BEAT), "the heartbeat of beat, which is a thread of `up`")
 
     # While an approval waits.
     approval = asking(run)

@@ -6,6 +6,7 @@ from django.test import Client
 
 from reviewapp.accounts import people
 from reviewapp.accounts.models import Project, Role, Token
+from reviewapp.team import members
 from tests.support.jobs import pay
 from tests.support.people import Person
 
@@ -20,7 +21,7 @@ def test_a_form_from_another_site_is_refused(start, ana):
 
 
 def test_a_link_signs_in_once_and_there_is_no_default_password(project):
-    admin = people.first_admin(project)
+    admin = members.first_admin(project)
     link = people.sign_in_link(admin)
     assert not admin.has_usable_password()
     assert Client().get(link, follow=True).context["member"].is_admin

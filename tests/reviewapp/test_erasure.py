@@ -92,17 +92,35 @@ def test_a_body_cannot_be_left_out_under_the_cover_of_an_erasure(project, start,
 
 def test_erasure_lists_first_and_waits_for_a_run_that_is_still_going(project, start, cli):
     start(pay(500, to=MEI), "Paid.")
-    assert "Runs that mention it: 1. Nothing was erased" in cli("erase", MEI).output
+    assert "Runs that mention it: 1." in cli("erase", MEI).output
     assert "is still going" in cli("erase", MEI, "--yes", status=2).stderr
     assert "at least 4 characters" in cli("erase", "me", "--yes", status=2).stderr
     assert project.runs.count() == 1
 
 
+@pytest.mark.parametrize("word", ["summary", "kind", "user", "root"])
+def test_our_own_words_are_not_a_customers(project, start, root, cli, word):
+    cli("user", "link", "root")
+    root.judge(start("Hi."), "fine")
+    assert "Erased runs: 0. Erased bodies of ledger rows: 0." in cli("erase", word, "--yes").output
+
+
+def test_spans_are_searched_for_what_no_run_shows(project, agent, broker, cli):
+    spans = request(*agent_run("Hello.", answer="Hi."))
+    spans.resource_spans[0].scope_spans[0].spans[0].attributes.add(key="user.email").value.string_value = MEI
+    agent.send(spans)
+    assert "only just come" in cli("erase", MEI, "--yes", status=2).stderr
+    broker.work()
+    assert "Erased runs: 1." in cli("erase", MEI, "--yes").output
+    assert "shop.test" not in stored_text(connection)
+
+
 def test_a_guard_outlives_its_run_but_not_its_customers_words(project, ana, root, cli, broker):
-    guard_of(ana, "hold")
+    guard = guard_of(ana, "hold")
     cli("erase", "A-101", "--yes")
+    backdate(project.guards, "due_at", days=1)
     tick(broker)
-    assert (project.runs.count(), project.guards.count()) == (0, 1)
+    assert (project.runs.count(), fresh(guard).mode, "was erased" in fresh(guard).fault) == (0, "hold", True)
     assert "A-101" not in stored_text(connection)
     opens_everywhere(root, project)
 

@@ -20,8 +20,8 @@ def root(project):
     return Person(project, "root", Role.ADMIN)
 
 
-def invite(admin, role="reviewer"):
-    return admin.send(admin.form("settings/", "invite"), whom="Cy", role=role).context["invitation_link"]
+def invite(admin, role="reviewer", name="cy"):
+    return admin.send(admin.form("settings/", "invite"), whom=name, role=role).context["invitation_link"]
 
 
 def status_with(secret):
@@ -30,20 +30,21 @@ def status_with(secret):
 
 def test_an_invitation_makes_one_member_and_opening_it_changes_nothing(root, project):
     link = invite(root)
-    assert "root has invited you, as reviewer" in Client().get(link).text
-    assert "already exists" in Client().post(link, NEWCOMER | {"username": "ROOT"}).text
-    assert Client().post(link, NEWCOMER, follow=True).context["member"].role == "reviewer"
+    assert "root has invited cy, as reviewer" in Client().get(link).text
+    member = Client().post(link, NEWCOMER | {"username": "cfo"}, follow=True).context["member"]
+    assert (member.user.username, member.role) == ("cy", "reviewer")
     assert Client().post(link, NEWCOMER | {"username": "dee"}).status_code == 404
     assert [row.body["summary"] for row in project.entries.order_by("number")] == [
-        "Invited Cy as reviewer",
-        "Joined as reviewer, invited by root as Cy",
+        "Invited cy as reviewer",
+        "Joined as reviewer, invited by root",
     ]
     assert link.split("/")[-2] not in str(list(project.entries.values()))
 
 
 def test_someone_with_an_account_joins_as_themselves(root, ana):
-    eve, link = Person(Project.objects.create(slug="other"), "eve", Role.ADMIN), invite(root, "viewer")
-    assert "already a member" in ana.client.post(link).text
+    eve, link = Person(Project.objects.create(slug="other"), "eve", Role.ADMIN), invite(root, "viewer", "eve")
+    assert "is for eve" in ana.client.post(link).text
+    assert "already exists" in Client().post(link, NEWCOMER).text
     eve.client.post(link)
     assert sorted(eve.user.memberships.values_list("role", flat=True)) == ["admin", "viewer"]
 
@@ -80,7 +81,8 @@ def test_a_project_keeps_an_admin(root, ana, cli):
 
 def test_a_rotated_token_keeps_its_old_secret_for_a_while(root, cli):
     first = cli("token", "create", "ci", "--role", "agent").stdout
-    second = root.post("settings/tokens/", rotate="ci").context["new_token"]
+    second = root.post("settings/tokens/", rotate="ci", hint=first[:7]).context["new_token"]
+    assert "left as it is" in root.post("settings/tokens/", rotate="ci", hint=first[:7]).text  # as a reload sends it
     assert (status_with(first), status_with(second)) == (200, 200)
     backdate(Token.objects, "former_until", hours=1)
     assert status_with(first) == 401
@@ -90,7 +92,13 @@ def test_a_rotated_token_keeps_its_old_secret_for_a_while(root, cli):
 
 def test_an_admin_cannot_rotate_a_colleagues_vote_into_their_own_hands(root, ana, cli):
     cli("token", "create", "anas", "--role", "reviewer", "--user", "ana")
-    assert "you can only revoke it" in root.post("settings/tokens/", rotate="anas").text
+    cli("token", "create", "ops", "--role", "admin")
+    assert all("you can only revoke it" in root.post("settings/tokens/", rotate=name).text for name in ("anas", "ops"))
+
+
+def test_the_operators_sign_in_link_is_recorded(ana, cli, project):
+    cli("user", "link", "ana")
+    assert project.entries.get().body["summary"] == "Made a sign-in link for ana"
 
 
 def test_guessing_locks_one_name_for_a_time_and_a_link_still_works(project):

@@ -23,6 +23,7 @@ class Deployment(Installation):
             "REDIS_URL": redis.url,
             "SECONDLOOK_SECRET_KEY": secrets.token_hex(32),
             "SECONDLOOK_PUBLIC_URL": self.url,
+            "SECONDLOOK_INTERNAL_HOSTS": "web",
         }
         assert of_the_file.keys() == _ALL["migrate"]["environment"].keys()
         self.environment |= of_the_file | {"SECONDLOOK_HOME": str(folder / "home")} | environment

@@ -16,7 +16,7 @@ class Migration(migrations.Migration):
             name="Invitation",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("note", models.CharField(max_length=100)),
+                ("name", models.CharField(max_length=150)),
                 (
                     "role",
                     models.CharField(
