@@ -9,7 +9,7 @@ from django.urls import reverse
 from harness.text import suggest
 from reviewapp.accounts.models import Member, Project, Role, User
 from reviewapp.core import links
-from reviewapp.core.errors import Refusal
+from reviewapp.core.errors import Invalid, Refusal
 
 
 class _SignInLinks(PasswordResetTokenGenerator):
@@ -57,9 +57,19 @@ def create_project(slug: str) -> Project:
     return project
 
 
+def check_name(name: str) -> None:
+    if name.casefold() in ("system", "operator"):
+        raise Invalid(f"The ledger uses the name {name} for what no member did. Choose another.")
+    try:
+        User._meta.get_field("username").clean(name, None)
+    except ValidationError:
+        raise Invalid("A name has up to 150 letters, digits and @ . + - _, and no spaces.") from None
+
+
 @transaction.atomic
 def add_member(project: Project, name: str, role: Role, password: str | None = None) -> Member:
     """Make the person if they are new. Without a password they can only sign in by link, until they set one."""
+    check_name(name)
     user = User.objects.filter(username=name).first() or User(username=name)
     if user.pk and project.members.filter(user=user).exists():
         raise Refusal(f"{name} is already a member of {project}. `secondlook user link {name}` signs them in.")

@@ -9,6 +9,9 @@ from django.views.decorators.http import require_GET
 from reviewapp.accounts import people
 from reviewapp.accounts.models import User
 
+CAME_BY_LINK = "came_by_link"
+"""Such a session may set a password without knowing the old one."""
+
 
 def sign_in(request: HttpRequest, user: User) -> None:
     """Without a password."""
@@ -26,6 +29,7 @@ def follow_link(request: HttpRequest, user_id: int, token: str) -> HttpResponse:
     user = User.objects.filter(pk=user_id, is_active=True).first()
     if user and people.sign_in_links.check_token(user, token):
         sign_in(request, user)
+        request.session[CAME_BY_LINK] = True
     elif request.user.pk != user_id:
         messages.error(request, "That link was already used, or is more than a day old.")
         return redirect("accounts:sign-in")

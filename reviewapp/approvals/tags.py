@@ -3,6 +3,8 @@ from django import template
 from harness.responsibilities import Responsibility
 from reviewapp.approvals import steering
 from reviewapp.approvals.forms import SteeringForm
+from reviewapp.ledger.models import Entry, Kind
+from reviewapp.runs.models import Run
 
 register = template.Library()
 
@@ -17,3 +19,10 @@ def steering_form() -> SteeringForm:
 @register.filter
 def responsibility(value: str | None) -> Responsibility | None:
     return Responsibility(value) if value else None
+
+
+@register.filter
+def restored(run: Run) -> Entry | None:
+    """The row of the restore that paused this run, if one did."""
+    rows = Entry.objects.filter(project=run.project_id, kind=Kind.RESTORED).order_by("-number")
+    return next((row for row in rows if run.pk in row.body["context"]["paused"]), None)

@@ -27,6 +27,8 @@ def backup(path: Path) -> None:
         raise Refusal("There is nothing to back up. Is SECONDLOOK_HOME or DATABASE_URL set as for the server?")
     if not os.access(path.parent, os.W_OK):
         raise Refusal(f"{path} could not be written: its folder is missing, or not yours.")
+    if path.exists() and not backups.is_one(path):
+        raise Refusal(f"{path} exists and is not a backup, so it was left alone. Choose another name.")
     with tempfile.NamedTemporaryFile(dir=path.parent) as draft:  # an earlier backup is replaced only by a whole one
         rows = backups.write(draft, None if os.environ.get("SECONDLOOK_SECRET_KEY") else settings.SECRET_KEY)
         draft.flush()

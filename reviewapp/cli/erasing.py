@@ -24,7 +24,7 @@ def erase(project: Project, text: str, yes: bool, reason: str) -> None:
     else:
         for run in erasure.preview:
             say(f"{run}  {run.name}  {shorten(run.title, 80)}")
-        say(f"Runs that mention it: {len(erasure.runs)}. Ledger rows about no run: {len(erasure.other_rows)}.")
+        say(f"Runs that mention it: {len(erasure.runs)}." + (f" Also {more}." if (more := erasure.besides) else ""))
         say("Nothing was erased: add --yes for that.")
     if left := erasure.left_alone:
         say(f"It is also in {', '.join(left)}, which erasure leaves alone.", colour="yellow")

@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from datetime import date
 from importlib.metadata import version
 from itertools import islice
+from pathlib import Path
 from typing import IO, Any
 
 from django.conf import settings
@@ -79,6 +80,14 @@ def restore(file: IO[bytes], take_up: Callable[[Manifest], None]) -> Manifest:
         call_command("migrate", verbosity=0, skip_checks=True)
         take_up(manifest)
     return manifest
+
+
+def is_one(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return bool(json.loads(archive.read(_MANIFEST))["format"] == FORMAT)
+    except (OSError, zipfile.BadZipFile, LookupError, ValueError, TypeError):
+        return False
 
 
 def mark_of(secret_key: str) -> str:

@@ -7,27 +7,23 @@ from functools import cached_property
 from django.db import connection, transaction
 from django.db.models import QuerySet
 
-from harness.episode import Episode
 from harness.text import clean
-from reviewapp.accounts.models import Project
-from reviewapp.alerts.models import Alert
+from reviewapp.accounts.models import Project, User
 from reviewapp.core.errors import Invalid, Refusal
+from reviewapp.erasure.copies import Copies
 from reviewapp.erasure.mentions import Mention
 from reviewapp.erasure.removal import AT_ONCE, UNFINISHED, erasable, remove
-from reviewapp.guards.models import Specimen
-from reviewapp.incidents.models import Occurrence
 from reviewapp.intake.models import Batch
 from reviewapp.jobs.models import Version
+from reviewapp.ledger.erasing import erase_bodies
 from reviewapp.ledger.record import Actor
 from reviewapp.runs.models import Run
-from reviewapp.trials.models import Trial
 
-_SHORTEST = 4
+_SHORTEST = 3
 _OF_A_RUN = (
     *("search_text", "conversation", "inputs", "segments__events", "output__correction", "verdicts__note"),
     *("marks__note", "comments__text", "reports__text"),
 )
-_OF_AN_INCIDENT = ("title", "trigger", "amplifier", "concealer", "notes", "signatures")
 
 
 @dataclass
@@ -41,6 +37,10 @@ class Erasure:
         self.text = clean(self.text).strip()
         if len(self.text) < _SHORTEST:
             raise Invalid(f"Give at least {_SHORTEST} characters, such as an e-mail address or a customer's id.")
+        if User.objects.filter(username__iexact=self.text).exists():
+            raise Refusal(
+                f"{self.text} is the name of an account, so it stands in every run that its owner dealt with."
+            )
         self._mention = Mention(self.project, self.text)
 
     @cached_property
@@ -62,12 +62,20 @@ class Erasure:
         return {trace: run for chunk in rows for trace, run in chunk}
 
     @cached_property
-    def other_rows(self) -> list[int]:
+    def _other_rows(self) -> list[int]:
         """Those of the ledger that are about no run. Who had access, and what was erased, stays on record."""
         rows = self.project.entries.filter(run=None).exclude(salt="").exclude(kind__startswith="project.")
         likely = rows.filter(pk__in=self._mention.among(rows, "search_text"))
         in_summary = (row.pk for row in likely if self._mention.is_in(row.body["summary"]))
         return sorted({*self._mention.among(rows, "body"), *in_summary})
+
+    @cached_property
+    def _copies(self) -> Copies:
+        return Copies(self.project, self._mention)
+
+    @property
+    def besides(self) -> str:
+        return _listed(self._copies.counts | {"ledger rows about no run": len(self._other_rows)})
 
     @property
     def preview(self) -> QuerySet[Run]:
@@ -96,56 +104,29 @@ class Erasure:
                 doomed = self.project.runs.filter(pk__in=chunk)
                 list(doomed.select_for_update().values("pk"))
                 self._check_ended(chunk, "Only earlier runs were erased.")
-                self._erase_copies_of(chunk)
+                self._copies.erase_of(chunk)
                 done = remove(self.project, doomed, erasable(self.project).filter(run__in=chunk), by, reason)
             runs, rows = runs + done[0], rows + done[1]
         with transaction.atomic():
             for spans in traces:
                 spans.delete()
-            self._erase_mentions()
-            others = self.project.entries.filter(pk__in=self.other_rows).exclude(salt="")
+            cuts = self._copies.erase_the_rest()
+            others = self.project.entries.filter(pk__in=self._other_rows).exclude(salt="")
             rows += remove(self.project, Run.objects.none(), others, by, reason)[1]
+            unassembled = list(self._traces.values()).count(None)
+            if more := _listed(self._copies.counts | {"mentions": cuts, "traces without a run": unassembled}):
+                erase_bodies(self.project, [], by, f"Erased {more}", reason)
         if connection.vendor == "sqlite":
             connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")  # the log holds old pages
-        return f"Erased runs: {runs}. Erased bodies of ledger rows: {rows}."
+        return f"Erased runs: {runs}. Erased bodies of ledger rows: {rows}." + (f" Also {more}." if more else "")
 
     def _check_ended(self, runs: list[int], so_far: str) -> None:
         if going := self.project.runs.filter(UNFINISHED, pk__in=runs).first():
             raise Refusal(f"{going} is still going. Cancel it or let it end, and try again. {so_far}")
 
-    def _erase_copies_of(self, runs: list[int]) -> None:
-        self.project.cases.filter(run__in=runs).delete()
-        _blank(Specimen.objects.filter(run__in=runs))
 
-    def _erase_mentions(self) -> None:
-        project = self.project
-        specimens, trials = (
-            Specimen.objects.filter(guard__project=project),
-            Trial.objects.filter(batch__project=project),
-        )
-        _blank(specimens.filter(pk__in=self._mention.among(specimens, "events", "answer")))
-        batches = self._mention.among(project.batches.all(), "tasks", "recordings") + self._mention.among(
-            trials, "events", key="batch"
-        )
-        project.batches.filter(pk__in=batches).delete()
-        project.cases.filter(pk__in=self._mention.among(project.cases.all(), "content", "name")).delete()
-        for rows, fields in (
-            (project.incidents.all(), _OF_AN_INCIDENT),
-            (Occurrence.objects.filter(incident__project=project), ("signature",)),
-            (project.lessons.all(), ("text",)),
-            (project.queue.filter(run=None), ("reason",)),
-            (project.checks.all(), ("detail",)),
-            (Alert.objects.filter(channel__project=project), ("title", "text", "error")),
-        ):
-            for row in rows.filter(pk__in=self._mention.among(rows, *fields)):
-                rows.filter(pk=row.pk).update(
-                    **{field: self._mention.cut_from(getattr(row, field)) for field in fields}
-                )
-
-
-def _blank(specimens: QuerySet[Specimen]) -> None:
-    """The guard keeps its mode, and asks for a new proof."""
-    specimens.update(events=Episode().model_dump_json(), answer="")
+def _listed(counts: dict[str, int]) -> str:
+    return ", ".join(f"{name}: {number}" for name, number in counts.items() if number)
 
 
 def _chunks(ids: list[int]) -> Iterator[list[int]]:

@@ -28,7 +28,9 @@ _STILL_WANTED = (
 @transaction.atomic
 def set_periods(project: Project, runs: int | None, ledger: int | None, by: Actor) -> str:
     if ledger and not (runs and runs <= ledger):
-        raise Invalid("The ledger's rows about a run cannot go before the run does. Keep runs for no longer than them.")
+        raise Invalid(
+            "The ledger's rows about a run cannot go before the run does. Give the ledger at least as many days."
+        )
     before = _periods(project)
     project.keep_runs_days, project.keep_ledger_days = runs, ledger
     project.save(update_fields=["keep_runs_days", "keep_ledger_days"])

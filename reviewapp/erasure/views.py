@@ -8,7 +8,7 @@ from django.shortcuts import redirect, render
 from harness.text import clean
 from reviewapp.accounts.access import MemberRequest, requires
 from reviewapp.accounts.models import Role
-from reviewapp.core.errors import Refusal
+from reviewapp.core.errors import Invalid, Refusal
 from reviewapp.erasure import retention
 from reviewapp.erasure.customers import Erasure
 
@@ -33,7 +33,9 @@ def index(request: MemberRequest) -> HttpResponse:
         if "text" in sent:
             erasure = context["erasure"] = Erasure(project, sent["text"])
             if sent.get("found") == str(len(erasure.runs)):
-                return _done(request, erasure.carry_out(user, clean(sent.get("reason", "")).strip()))
+                if not (reason := clean(sent.get("reason", "")).strip()):
+                    raise Invalid("Give a reason, such as the number of the request.")
+                return _done(request, erasure.carry_out(user, reason))
     except Refusal as refusal:
         messages.error(request, str(refusal))
     return render(request, "erasure/index.html", context)

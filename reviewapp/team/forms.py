@@ -2,7 +2,9 @@ from django import forms
 from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm, UserCreationForm
 from django.http import QueryDict
 
+from reviewapp.accounts.access import MemberRequest
 from reviewapp.accounts.models import User
+from reviewapp.accounts.views import CAME_BY_LINK
 
 
 class JoinForm(UserCreationForm):  # type: ignore[type-arg]
@@ -13,8 +15,10 @@ class JoinForm(UserCreationForm):  # type: ignore[type-arg]
         fields = ["username"]
 
 
-def password_form(user: User, data: QueryDict | None = None) -> "SetPasswordForm[User]":
-    form = (PasswordChangeForm if user.has_usable_password() else SetPasswordForm)(user, data)
+def password_form(request: MemberRequest, data: QueryDict | None = None) -> "SetPasswordForm[User]":
+    user = request.member.user
+    knows_one = user.has_usable_password() and not request.session.get(CAME_BY_LINK)
+    form = (PasswordChangeForm if knows_one else SetPasswordForm)(user, data)
     for field in form.fields.values():
         field.widget.attrs.pop("autofocus", None)
     return form

@@ -3,7 +3,6 @@
 import secrets
 from datetime import timedelta
 
-from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
@@ -11,7 +10,7 @@ from django.utils import timezone
 from reviewapp.accounts import people, tokens
 from reviewapp.accounts.models import Member, Project, Role, User
 from reviewapp.core import links
-from reviewapp.core.errors import Invalid, Refusal
+from reviewapp.core.errors import Refusal
 from reviewapp.ledger.models import Kind
 from reviewapp.ledger.record import Actor, record
 from reviewapp.team.models import Invitation
@@ -29,13 +28,11 @@ def add(project: Project, name: str, role: Role, password: str | None, by: Actor
 @transaction.atomic
 def invite(project: Project, name: str, role: Role, by: User) -> str:
     """Returns the link. It fixes the name, which rules trust, and is of no use for an account without its password."""
-    try:
-        User._meta.get_field("username").clean(name, None)
-    except ValidationError as error:
-        raise Invalid(" ".join(error.messages)) from None
+    people.check_name(name)
     if project.members.filter(user__username__iexact=name).exists():
         raise Refusal(f"{name} is already a member of {project}.")
     secret, expiry = secrets.token_urlsafe(32), timezone.now() + _INVITATIONS_LAST
+    project.invitations.filter(name=name).delete()
     project.invitations.create(name=name, role=role, hash=tokens.hash_of(secret), created_by=by, expires_at=expiry)
     note(project, by, f"Invited {name} as {role}")
     return links.public(reverse("team:join", args=[secret]))

@@ -9,7 +9,7 @@ from harness.text import clean
 from reviewapp.accounts import people
 from reviewapp.accounts.access import MemberRequest, form_target, requires
 from reviewapp.accounts.models import PEOPLES_ROLES, Role, User
-from reviewapp.accounts.views import sign_in
+from reviewapp.accounts.views import CAME_BY_LINK, sign_in
 from reviewapp.core.errors import Invalid, Refusal
 from reviewapp.team import keys, members
 from reviewapp.team.forms import JoinForm, password_form
@@ -23,11 +23,12 @@ def settings_page(request: MemberRequest) -> HttpResponse:
 @form_target
 @requires(Role.VIEWER)
 def set_password(request: MemberRequest) -> HttpResponse:
-    form = password_form(request.member.user, request.POST)
+    form = password_form(request, request.POST)
     if not form.is_valid():
         return _settings(request, password_form=form)
     request.user = form.save()
     update_session_auth_hash(request, request.user)
+    request.session.pop(CAME_BY_LINK, None)
     return _done(request, "Your password is set")
 
 
@@ -108,7 +109,7 @@ def _done(request: MemberRequest, summary: str) -> HttpResponse:
 
 def _settings(request: MemberRequest, **extra: object) -> HttpResponse:
     context = {
-        "password_form": password_form(request.member.user),
+        "password_form": password_form(request),
         "members": request.project.members.select_related("user").order_by("user__username"),
         "invitations": request.project.invitations.filter(expires_at__gt=timezone.now()).order_by("pk"),
         "memberships": request.member.user.memberships.select_related("project").order_by("project__slug"),

@@ -59,13 +59,16 @@ def test_what_cannot_be_restored_says_why(backup, cli):
     assert "not empty" in cli("restore", backup, status=2).stderr
     backup.write_bytes(backup.read_bytes()[:-100])
     assert "not a whole backup" in cli("restore", backup, status=2).stderr
+    assert "left alone" in cli("backup", backup, status=2).stderr
 
 
 def test_no_call_that_may_have_run_since_is_cleared_again(project, start, agent, ana, broker):
     call = agent.ask()
     ana.approve(agent.approval(call))
+    paused = start(pay(500), "Paid.")
     lifecycle.cancel(cancelled := start(pay(500), "Paid."), ana.user)
     restoring.take_up("2027-03-01T06:00:00", pause=True)
     assert "withdrawn" in str(agent.post(f"calls/{call['id']}/claim", expect=409))
+    assert "came back from a backup" in ana.get(paused.approvals.get()).text
     broker.work()
     assert fresh(cancelled).status == "cancelled"

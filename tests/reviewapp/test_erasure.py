@@ -94,15 +94,28 @@ def test_erasure_lists_first_and_waits_for_a_run_that_is_still_going(project, st
     start(pay(500, to=MEI), "Paid.")
     assert "Runs that mention it: 1." in cli("erase", MEI).output
     assert "is still going" in cli("erase", MEI, "--yes", status=2).stderr
-    assert "at least 4 characters" in cli("erase", "me", "--yes", status=2).stderr
+    assert "at least 3 characters" in cli("erase", "me", "--yes", status=2).stderr
     assert project.runs.count() == 1
 
 
-@pytest.mark.parametrize("word", ["summary", "kind", "user", "root"])
+@pytest.mark.parametrize("word", ["summary", "kind", "user"])
 def test_our_own_words_are_not_a_customers(project, start, root, cli, word):
     cli("user", "link", "root")
     root.judge(start("Hi."), "fine")
     assert "Erased runs: 0. Erased bodies of ledger rows: 0." in cli("erase", word, "--yes").output
+
+
+def test_a_members_name_is_refused_and_trials_are_counted_and_recorded(project, start, ana, cli, broker):
+    batches.start(start(f"Hello, {MEI}.").version, batches.Order(k=1), "operator")
+    broker.work()
+    project.runs.all().delete()
+    assert "name of an account" in cli("erase", "Ana", "--yes", status=2).stderr
+    assert "batches of trials: 1" in cli("erase", MEI).output
+    cli("erase", MEI, "--yes")
+    assert (project.batches.count(), project.entries.latest("number").body["summary"]) == (
+        0,
+        "Erased batches of trials: 1",
+    )
 
 
 def test_spans_are_searched_for_what_no_run_shows(project, agent, broker, cli):

@@ -116,6 +116,18 @@ def test_guessing_locks_one_name_for_a_time_and_a_link_still_works(project):
     assert Client().get(people.sign_in_link(fresh(cy)), follow=True).context["member"].user == cy
 
 
+def test_a_link_is_the_way_back_from_a_forgotten_password(project):
+    cy, browser = people.add_member(project, "cy", Role.VIEWER, "a forgotten one").user, Client()
+    browser.get(people.sign_in_link(cy))
+    for password in (PASSWORD, "a second change"):  # that one needs the old password again
+        browser.post("/p/shop/settings/password/", {"new_password1": password, "new_password2": password})
+    assert fresh(cy).check_password(PASSWORD)
+
+
+def test_nobody_gets_a_name_that_the_ledger_uses(root):
+    assert "Choose another" in root.post("settings/members/", whom="System", role="viewer").text
+
+
 def test_pages_allow_no_inline_script_or_style_and_no_other_origin(ana):
     policy = dict(part.split(" ", 1) for part in ana.get("runs/")["Content-Security-Policy"].split("; "))
     assert (policy["default-src"], set(policy.values())) == ("'self'", {"'self'", "'none'"})
