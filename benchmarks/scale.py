@@ -1,6 +1,6 @@
 """Pages at 100,000 and 1,000,000 runs in PostgreSQL, and the memory that exporting as many ledger rows takes.
 
-    python -m benchmarks.scale [SMALL LARGE]
+    python -m benchmarks.scale [SMALL LARGE [LEDGER_ROWS]]
 
 It starts its own servers, and needs about 10 GB of disk.
 """
@@ -81,7 +81,7 @@ def export(deployment: Deployment, extension: str) -> None:
     out.unlink()
 
 
-def main(small: int = 100_000, large: int = 1_000_000) -> None:
+def main(small: int = 100_000, large: int = 1_000_000, ledger_rows: int = 1_000_000) -> None:
     with tempfile.TemporaryDirectory() as folder, deployed(Path(folder), durable=True) as deployment:
         deployment.command("user", "create", "ana")
         os.environ |= deployment.environment | {
@@ -101,7 +101,7 @@ def main(small: int = 100_000, large: int = 1_000_000) -> None:
             few, many = (each[name] for each in results)
             figures = f"{median(few):7.0f} {p95(few):5.0f} {median(many):9.0f} {p95(many):5.0f}"
             print(f"{name:40} {figures}  {p95(many) / p95(few):.2f}", flush=True)
-        population.grow_ledger_to(large)
+        population.grow_ledger_to(ledger_rows)
         for extension in ("jsonl", "csv", "xlsx"):
             export(deployment, extension)
 

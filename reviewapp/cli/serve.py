@@ -59,8 +59,9 @@ def check_deployment() -> bool:
     return not problems
 
 
-def _settle_memory() -> None:
+def _load_for_good() -> None:
     """What is loaded stays for good. Later garbage is collected sooner than in a short command."""
+    reverse("home")  # loads every view, which would otherwise happen in a request, or in a worker's transaction
     gc.collect()
     gc.freeze()
     gc.set_threshold(10_000)
@@ -71,8 +72,8 @@ def _begin() -> None:
     check_settings()
     database.prepare()
     connection.close()  # forked workers must not share it
-    _settle_memory()
-    os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would load every view into each worker
+    _load_for_good()
+    os.environ["CELERY_SKIP_CHECKS"] = "1"  # ours have just run
 
 
 @click.command()
@@ -88,8 +89,7 @@ def web(host: str, port: int) -> None:
 def web_server(host: str, port: int) -> "uvicorn.Server":
     import uvicorn  # not needed by the workers, which share this module
 
-    reverse("home")  # loads every view, so that no request waits for that
-    _settle_memory()
+    _load_for_good()
     database.keep_connections()
     watching.start_sentinel()
     quiet: dict[str, Any] = {"lifespan": "off", "log_config": None, "access_log": False, "server_header": False}

@@ -44,7 +44,8 @@ def _broker() -> dict[str, Any]:
     if settings.REDIS_URL:
         return {
             "broker_url": settings.REDIS_URL,
-            "broker_transport_options": {"socket_connect_timeout": 2, "max_retries": 0},
+            # Each acknowledgement that Redis misses costs the worker a slot for good. The sweeper needs none.
+            "broker_transport_options": {"socket_connect_timeout": 2, "max_retries": 0, "ack_emulation": False},
             "worker_pool": "prefork",
             "worker_prefetch_multiplier": 1,
         }

@@ -9,15 +9,17 @@ from django.shortcuts import render
 
 RETRY = {"Retry-After": "5"}
 FULL = "The disk is full, so nothing can be saved. Free some space, and try again."
+_DISK_FULL, _STALLED_TRANSACTION = "53100", "25P03"  # as PostgreSQL names them
 
 
 def outage_in(error: BaseException | None) -> str:
     """Says what is wrong, if it is an outage."""
     if isinstance(error, OSError):
         return FULL if error.errno in (errno.ENOSPC, errno.EDQUOT) else ""
-    if not isinstance(error, OperationalError | InterfaceError):
+    state = getattr(error and error.__cause__, "sqlstate", "")
+    if not (isinstance(error, OperationalError | InterfaceError) or state == _STALLED_TRANSACTION):
         return ""
-    if getattr(error.__cause__, "sqlstate", "") == "53100" or "disk is full" in str(error):
+    if state == _DISK_FULL or "disk is full" in str(error):
         return FULL
     if "disk I/O error" in str(error):
         return "The database cannot write to its disk, which may be full. Try again once that is mended."

@@ -4,7 +4,7 @@ import logging
 import traceback
 from collections.abc import Callable
 
-from django.db import InterfaceError, OperationalError
+from django.db import InterfaceError, InternalError, OperationalError
 
 from harness.environment import scrub
 from harness.loop import Halt, abort
@@ -43,7 +43,7 @@ def _advance(journal: StoredJournal, use_model: bool) -> Halt:
         job = run.version.definition
         scrubbed = job.scrub
         return advance(job, journal, models=connect if use_model else None)
-    except (leases.LeaseLost, OperationalError, InterfaceError):
+    except (leases.LeaseLost, OperationalError, InterfaceError, InternalError):
         raise  # nothing can be written now: the lease runs out, and the sweeper hands the run on
     except Exception as error:
         logger.error("Run %d crashed. %s", run.pk, scrubbed(traceback.format_exc()))

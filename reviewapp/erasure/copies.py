@@ -1,6 +1,5 @@
 """What holds a customer's words apart from their runs: trials, cases, guards' proofs, incidents and alerts."""
 
-
 from django.db.models import QuerySet
 
 from harness.episode import Episode

@@ -121,9 +121,11 @@ class Team:
 
     def is_done(self):
         self.decide()
-        unsettled = [run for run in self.listed("/runs") if run["check"] == "pending"]
+        runs = self.listed("/runs")
+        assert [run["id"] for run in runs if run["status"] == "failed"] == []
+        unsettled = [run for run in runs if run["check"] == "pending"]
         stuck = [run["status"] for run in unsettled] != ["waiting"] * len(self.calls_with("call.unknown"))
-        return not stuck and len(self.decisions) == len(self.runs) == len(self.listed("/runs")) / 2
+        return not stuck and len(self.decisions) == len(self.runs) == len(runs) / 2
 
 
 def once(key):

@@ -1,7 +1,7 @@
 from datetime import timedelta
 
 import pytest
-from django.db import connection
+from django.db import InternalError, connection
 from django.test import Client
 from django.utils import timezone
 
@@ -229,3 +229,15 @@ def test_the_broker_gives_each_message_once_to_competing_readers(broker):
     finished = []
     *_, first, second = at_once(write, write, read, read)
     assert sorted(first + second) == sorted([*range(100)] * 2)
+
+
+def test_a_transaction_that_the_database_ends_does_not_fail_the_run(start):
+    def time_out(execute, sql, *rest):
+        if sql.startswith('INSERT INTO "approvals_approval"'):
+            raise InternalError("terminating connection due to idle-in-transaction timeout")
+        return execute(sql, *rest)
+
+    run = start(pay(500), "Paid.", work=False)
+    with connection.execute_wrapper(time_out), pytest.raises(InternalError):
+        work_on(run.pk)
+    assert (fresh(run).status, fresh(run).episode.stop) == ("running", None)
