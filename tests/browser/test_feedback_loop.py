@@ -101,6 +101,7 @@ def test_a_users_report_becomes_a_guard_that_holds_the_next_run(new_installation
     new_installation.command("export", "--out", exported)
     _, *rows = map(json.loads, exported.read_text().splitlines())
     assert [(row["kind"], row["body"]["person"] or row["actor"], row["run"]) for row in rows] == [
+        ("project.access", "operator", None),  # the first admin
         ("project.access", "operator", None),
         ("run.reported", "end_user", missed["id"]),
         ("mark.added", "admin", missed["id"]),

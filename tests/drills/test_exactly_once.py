@@ -114,6 +114,7 @@ def test_freeze_a_worker_past_its_lease(installation, start, bank, ana):
     with transaction.atomic():
         run.locked()  # so that the worker is not frozen with this lock in its hand
         os.killpg(frozen.pid, signal.SIGSTOP)
+        os.waitpid(frozen.pid, os.WUNTRACED)
     installation.start("worker")
     outcome = until(run.unknown_outcomes.first, "the unknown outcome")
 
