@@ -65,9 +65,7 @@ def restore(file: IO[bytes], take_up: Callable[[Manifest], None]) -> Manifest:
     """Into a database without projects or people. No worker can see the rows before `take_up` has."""
     with _refusing_damage():
         archive = zipfile.ZipFile(file)
-        manifest: Manifest = json.loads(archive.read(_MANIFEST))
-        if manifest["format"] != FORMAT:
-            raise ValueError("it is of another format")
+        manifest = _manifest_of(archive)
         state = _tables_for(manifest)
     executor = MigrationExecutor(connection)
     is_older = executor.migration_plan(executor.loader.graph.leaf_nodes())
@@ -85,7 +83,7 @@ def restore(file: IO[bytes], take_up: Callable[[Manifest], None]) -> Manifest:
 def is_one(path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
-            return bool(json.loads(archive.read(_MANIFEST))["format"] == FORMAT)
+            return bool(_manifest_of(archive))
     except (OSError, zipfile.BadZipFile, LookupError, ValueError, TypeError):
         return False
 
@@ -93,6 +91,13 @@ def is_one(path: Path) -> bool:
 def mark_of(secret_key: str) -> str:
     """Tells whether two keys are the same, without giving either away."""
     return salted_hmac(FORMAT, "key", secret_key, algorithm="sha256").hexdigest()[:16]
+
+
+def _manifest_of(archive: zipfile.ZipFile) -> Manifest:
+    manifest: Manifest = json.loads(archive.read(_MANIFEST))
+    if manifest["format"] != FORMAT:
+        raise ValueError("it is of another format")
+    return manifest
 
 
 @contextmanager

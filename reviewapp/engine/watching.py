@@ -9,6 +9,7 @@ from django.conf import settings
 from django.db import connection
 from django.utils import timezone
 
+from harness.tls import trusted
 from reviewapp.accounts.models import Project
 from reviewapp.alerts import outbox
 from reviewapp.core.celery import Task, wake
@@ -38,7 +39,7 @@ def go_round() -> None:
     health.beat(health.WATCH)
     if settings.HEARTBEAT_URL and not health.problem():
         try:
-            httpx2.get(settings.HEARTBEAT_URL, timeout=5).raise_for_status()
+            httpx2.get(settings.HEARTBEAT_URL, timeout=5, verify=trusted()).raise_for_status()
         except (httpx2.HTTPError, httpx2.InvalidURL) as error:
             logger.warning("SECONDLOOK_HEARTBEAT_URL did not take the ping: %s", type(error).__name__)
 
