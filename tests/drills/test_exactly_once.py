@@ -40,6 +40,11 @@ def bank(serve):
     return Bank(serve)
 
 
+def keep_messages(settings):
+    """A message lapses after two leases. Without beat none repeats it, so it must outlast a worker's slow start."""
+    settings.LEASE_SECONDS = 300
+
+
 def asking(run):
     return until(lambda: run.approvals.waiting().first(), "a request for approval")
 
@@ -130,11 +135,14 @@ def test_freeze_a_worker_past_its_lease(installation, start, bank, ana):
     assert installation.ledger_verifies()
 
 
-def test_slow_agents_delay_no_approved_call_and_neither_delays_a_check(installation, start, bank, serve, ana, broker):
+def test_slow_agents_delay_no_approved_call_and_neither_delays_a_check(
+    installation, start, bank, serve, ana, broker, settings
+):
     waiting = start(call("pay", invoice="urgent"), "Done.", tools=bank.tools)
     unchecked = start("Hello.", work=False)
     broker.work("agents")
     broker.lose_everything()
+    keep_messages(settings)
     stuck = serve(never)
     for _ in range(4):
         start(providers={"main": endpoint(stuck, timeout=300)}, work=False)
@@ -148,7 +156,10 @@ def test_slow_agents_delay_no_approved_call_and_neither_delays_a_check(installat
     assert len(stuck.requests) == 1
 
 
-def test_a_worker_that_is_told_to_stop_finishes_its_call_and_starts_no_other(installation, start, bank, ana, broker):
+def test_a_worker_that_is_told_to_stop_finishes_its_call_and_starts_no_other(
+    installation, start, bank, ana, broker, settings
+):
+    keep_messages(settings)
     run = start([call("pay", invoice="first"), call("pay", invoice="second")], "Done.", tools=bank.tools)
     bank.stall = "after"
     for approval in run.approvals.order_by("pk"):
