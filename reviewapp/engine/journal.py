@@ -24,9 +24,10 @@ from reviewapp.approvals import calls, outcomes, questions, requests, steering
 from reviewapp.core import shutdown
 from reviewapp.core.celery import Task, wake
 from reviewapp.core.clock import one_lease_from_now
+from reviewapp.core.probes import Probe
 from reviewapp.deliveries import outgoing
 from reviewapp.engine import leases
-from reviewapp.guards.watch import Watch
+from reviewapp.guards.watch import STOPPING, Watch
 from reviewapp.jobs import spending
 from reviewapp.ladder import lessons
 from reviewapp.runs.models import Output, Run
@@ -39,6 +40,10 @@ _SUMMARY_FIELDS = ["title", "search_text", "replayed", "outcome", "profile"]
 class StoredJournal:
     def __init__(self, run: Run) -> None:
         self.run, self.episode = run, run.episode
+        self._is_cancelled = Probe(Run.objects.filter(pk=run.pk, cancel_requested=True))
+        self._is_paused = Probe(Run.objects.filter(pk=run.pk, pause_requested=True))
+        self._is_guided = Probe(run.guidance.all())
+        self._is_guarded = Probe(run.project.guards.filter(mode__in=STOPPING))
 
     @property
     def whole(self) -> Episode:
@@ -67,31 +72,28 @@ class StoredJournal:
         return questions.result_of(self.run, call)
 
     def guidance(self) -> list[Message]:
-        return [guidance.message for guidance in steering.unheard(self.run)]
+        return [guidance.message for guidance in steering.unheard(self.run)] if self._is_guided() else []
 
     def guard_rules(self, call: Call) -> list[Rule]:
-        return Watch(self.run.project, self.run.name).rules_on(call, self.episode)
+        return Watch(self.run.project, self.run.name).rules_on(call, self.episode) if self._is_guarded() else []
 
     def memory(self) -> list[Entry]:
         return lessons.entries_for(self.run.project, self.run.name)
 
     def paused(self) -> bool:
         """A worker that is stopping halts where a pause would: between steps."""
-        return shutdown.has_begun() or self._is_paused_by_a_person()
-
-    def _is_paused_by_a_person(self) -> bool:
-        return Run.objects.filter(pk=self.run.pk, pause_requested=True).exists()
+        return shutdown.has_begun() or self._is_paused()
 
     def cancelled(self) -> bool:
-        return Run.objects.filter(pk=self.run.pk, cancel_requested=True).exists()
+        return self._is_cancelled()
 
     @transaction.atomic
     def let_go(self, *, for_person: bool) -> None:
         """Leave the run waiting, or queue it for an agents worker. An answer that came meanwhile is not missed."""
         run = self.run
         leases.renew(run)
-        if for_person and not (shutdown.has_begun() or leases.held(run).filter(woken=True).exists()):
-            run.status, run.due_at = Run.Status.PAUSED if self._is_paused_by_a_person() else Run.Status.WAITING, None
+        if for_person and not (shutdown.has_begun() or run.woken):
+            run.status, run.due_at = Run.Status.PAUSED if run.pause_requested else Run.Status.WAITING, None
         else:
             run.status, run.due_at = Run.Status.QUEUED, one_lease_from_now()
             wake(Task.RESUME if for_person else Task.ADVANCE, run.pk)
@@ -102,7 +104,7 @@ class StoredJournal:
         run = self.run
         if not isinstance(events[0], CallStart):  # a call that kills every worker only ever gets as far as its start
             run.lost_leases = 0
-        leases.renew(run, length=run.length + len(events), lost_leases=run.lost_leases)
+        leases.renew(run, len(events))
         run.extend(events)
         spending.add(run.project, run.name, sum(each.cost for each in events if isinstance(each, ModelAttempt)))
         for event in events:
@@ -118,9 +120,9 @@ class StoredJournal:
             case Ruling(action="ask"):
                 tool, origins = self.run.episode.tools[call.tool], self._origins[call.id]
                 requests.ask(self.run, call, tool, call.arguments, origins, self.run.started_by)
-            case CallStart() if self.cancelled():
+            case CallStart() if self.run.cancel_requested:
                 raise Cancelled
-            case CallStart() if self.paused():
+            case CallStart() if self.run.pause_requested or shutdown.has_begun():
                 raise Steered
             case CallStart() if not requests.may_start(self.run, call):
                 raise StartRefused("These are not the arguments that were approved.")
@@ -135,9 +137,9 @@ class StoredJournal:
 
     def _end(self, stop: Stop) -> None:
         run = self.run
-        if stop.reason == "finished" and self.cancelled():
+        if stop.reason == "finished" and run.cancel_requested:
             raise Cancelled
-        if stop.reason == "finished" and (self._is_paused_by_a_person() or self.guidance()):
+        if stop.reason == "finished" and (run.pause_requested or self.guidance()):
             raise Steered
         run.status = _FINAL_STATUS.get(stop.reason, Run.Status.FAILED)
         run.ended_at, run.due_at = timezone.now(), one_lease_from_now()

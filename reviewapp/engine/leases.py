@@ -3,12 +3,19 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
-from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db import connection, transaction
+from django.db.models import F
 
 from reviewapp.core.clock import one_lease_from_now
 from reviewapp.core.renewing import renewing
 from reviewapp.runs.models import Run
+
+# Every write of a run begins with this, and the ORM cannot update and read in one statement.
+_RENEW = """
+UPDATE runs_run SET due_at = %s, length = %s, lost_leases = %s
+WHERE id = %s AND fence = %s AND status = 'running'
+RETURNING cancel_requested, pause_requested, woken
+"""
 
 
 class LeaseLost(Exception):
@@ -24,20 +31,20 @@ def claim(run_id: int) -> Run | None:
     return Run.objects.select_related("project", "version").get(pk=run_id)
 
 
-def held(run: Run) -> QuerySet[Run]:
-    """The run's row, for as long as this copy of the run holds its lease."""
-    return Run.objects.filter(pk=run.pk, fence=run.fence, status=Run.Status.RUNNING)
-
-
-def renew(run: Run, **progress: int) -> None:
-    """Inside a transaction, this also takes the run's lock."""
-    if not held(run).update(due_at=one_lease_from_now(), **progress):
-        raise LeaseLost
+def renew(run: Run, more_events: int = 0) -> None:
+    """Inside a transaction, this also takes the run's lock, so what it reads of people's requests stays true."""
+    with connection.cursor() as cursor:
+        due_at = connection.ops.adapt_datetimefield_value(one_lease_from_now())
+        cursor.execute(_RENEW, [due_at, run.length + more_events, run.lost_leases, run.pk, run.fence])
+        if (requests := cursor.fetchone()) is None:
+            raise LeaseLost
+    run.cancel_requested, run.pause_requested, run.woken = map(bool, requests)
 
 
 def kept_alive(run: Run, on_renewal: Callable[[], None]) -> AbstractContextManager[None]:
     def renew_and_tell() -> int:
         on_renewal()
-        return held(run).update(due_at=one_lease_from_now())
+        held = Run.objects.filter(pk=run.pk, fence=run.fence, status=Run.Status.RUNNING)
+        return held.update(due_at=one_lease_from_now())
 
     return renewing(run, renew_and_tell)

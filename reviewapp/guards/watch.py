@@ -14,7 +14,7 @@ from reviewapp.incidents import filing
 from reviewapp.ledger.models import Kind
 from reviewapp.runs.models import REPLY, Run
 
-_STOPPING = (Mode.HOLD, Mode.BLOCK)
+STOPPING = (Mode.HOLD, Mode.BLOCK)
 
 
 @dataclass(frozen=True)
@@ -29,13 +29,13 @@ class Sighting:
         """The call has not run, and the gate is why."""
         call = self.call
         is_kept = call and call.ruling and call.ruling.action != "allow" and not call.start
-        return bool(is_kept) and self.guard.mode in _STOPPING
+        return bool(is_kept) and self.guard.mode in STOPPING
 
     @property
     def is_with_a_person(self) -> bool:
         """The call waits for someone who is shown the guard's objection, or they have let it run."""
         call = self.call
-        is_asked = call and call.ruling and call.ruling.action == "ask" and self.guard.mode in _STOPPING
+        is_asked = call and call.ruling and call.ruling.action == "ask" and self.guard.mode in STOPPING
         return bool(call and is_asked and (call.decision is None or call.decision.outcome == "approved"))
 
     @property
@@ -91,7 +91,7 @@ class Watch:
     @property
     def may_hold(self) -> bool:
         """An output must then wait for its check, whatever its job says."""
-        return any(guard.mode in _STOPPING and not guard.rule.call for guard in self._guards.values())
+        return any(guard.mode in STOPPING and not guard.rule.call for guard in self._guards.values())
 
     def look(self, run: Run, episode: Episode) -> Sightings:
         if not self._guards:
@@ -108,7 +108,7 @@ class Watch:
     def rules_on(self, call: Call, episode: Episode) -> list[Rule]:
         """What guards add to the policy for this one call. One that cannot look asks a person."""
         rules, tool = [], name_in_rules(call.tool)
-        for guard in (each for each in self._guards.values() if each.mode in _STOPPING and each.rule.call):
+        for guard in (each for each in self._guards.values() if each.mode in STOPPING and each.rule.call):
             seen = look(guard.rule, episode, call.id)
             for objection in seen.objections:
                 rules.append(

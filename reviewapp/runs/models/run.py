@@ -148,7 +148,7 @@ class Run(models.Model):
     def extend(self, events: Sequence[Event]) -> None:
         """Store more events. The caller holds the run's lock, and saves `length`."""
         episode = self.episode.extended(*events)
-        self.segments.create(revision=self.revision, position=self.length, events=Segment.pack(events))
+        Segment.objects.create(run=self, revision=self.revision, position=self.length, events=Segment.pack(events))
         self.episode, self.length = episode, len(episode.events)
 
     def revise(self, episode: Episode) -> None:
