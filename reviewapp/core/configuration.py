@@ -2,6 +2,7 @@
 
 import os
 import re
+import sqlite3
 from collections.abc import Iterator
 from ipaddress import ip_network
 from typing import Any
@@ -34,6 +35,9 @@ def _mistakes() -> Iterator[CheckMessage]:
         yield Error(f"SECONDLOOK_ALLOWED_ADDRESSES has '{entry}'.", hint, id="secondlook.E002")
     if settings.HEARTBEAT_URL and not re.match(r"https?://\S+$", settings.HEARTBEAT_URL):
         yield Error("SECONDLOOK_HEARTBEAT_URL is not a URL.", "Begin it with https://.", id="secondlook.E003")
+    if settings.DATABASES["default"]["ENGINE"].endswith("sqlite3") and sqlite3.sqlite_version_info < (3, 35):
+        hint = "Use a Python with SQLite 3.35 or later, or set DATABASE_URL to PostgreSQL."
+        yield Error(f"This Python has SQLite {sqlite3.sqlite_version}.", hint, id="secondlook.E004")
 
 
 def _risks() -> Iterator[CheckMessage]:

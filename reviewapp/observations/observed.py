@@ -1,7 +1,12 @@
 """What one member may see of the marks, votes and comments on a run."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
+from typing import TypeVar
+
+from django.db.models import prefetch_related_objects
 
 from harness.events import Message
 from reviewapp.accounts.models import Member
@@ -13,6 +18,7 @@ from reviewapp.review import second
 from reviewapp.runs.models import Finding, Mark, Run, Vote
 from reviewapp.runs.steps import Origins
 
+Given = TypeVar("Given", Mark, Vote)
 _MOST_COMMENTS = 100
 
 
@@ -39,8 +45,7 @@ class Observed:
 
     @cached_property
     def marks(self) -> list[Shown]:
-        run, marks = self._run, self._run.marks.select_related("reviewer").order_by("pk")
-        marks = marks.filter(reviewer=self._member.user) if self.blind else marks
+        run, marks = self._run, self._visible(self._run.marks.all())
         origins = {
             revision: Origins(run.episode if revision == run.revision else run.episode_at(revision))
             for revision in {mark.revision for mark in marks}
@@ -77,9 +82,12 @@ class Observed:
 
     @cached_property
     def _votes(self) -> dict[tuple[str, str], Vote]:
-        votes = self._run.votes.select_related("reviewer")
-        votes = votes.filter(reviewer=self._member.user) if self.blind else votes
-        return {(vote.kind, vote.summary): vote for vote in votes}
+        return {(vote.kind, vote.summary): vote for vote in self._visible(self._run.votes.all())}
+
+    def _visible(self, rows: Iterable[Given]) -> list[Given]:
+        rows = [each for each in rows if not self.blind or each.reviewer_id == self._member.user_id]
+        prefetch_related_objects(rows, "reviewer")
+        return sorted(rows, key=attrgetter("pk"))
 
     @cached_property
     def comments(self) -> list[Comment]:

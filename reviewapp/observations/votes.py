@@ -25,7 +25,7 @@ def cast(run: Run, by: User, finding_id: int, value: Value) -> None:
     run = run.locked()
     if (review := second.review_of(run)) and review.waits_for(by.pk):
         raise Refusal("Give your verdict first: a vote now could replace one that is hidden from you.")
-    finding = run.current_findings.filter(pk=finding_id).first()
+    finding = run.findings.filter(pk=finding_id, revision=run.revision).first()
     if finding is None:
         raise Refusal("This run was checked again while you were reading. Load the page again to see its findings.")
     votes = run.votes.filter(kind=finding.kind, summary=finding.summary)

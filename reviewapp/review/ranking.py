@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from operator import attrgetter
 
 from django.db import transaction
 from django.db.models import F, Max
@@ -46,8 +47,8 @@ def rank(project: Project, items: Sequence[Item]) -> None:
 def learn(run: Run) -> None:
     """The run's label or its votes have changed. The caller holds its lock, and writes a ledger row about its job."""
     label = Label.objects.filter(run=run, revision=run.revision, length=run.length).first()
-    votes = {(vote.kind, vote.summary): vote.confirmed for vote in run.votes.order_by("pk")}
-    findings = (finding for finding in run.current_findings.defer("link_data") if finding.flags)
+    votes = {(vote.kind, vote.summary): vote.confirmed for vote in sorted(run.votes.all(), key=attrgetter("pk"))}
+    findings = (finding for finding in run.current_findings if finding.flags)
     flags = (Flag(each.kind, each.score, votes.get((each.kind, each.summary))) for each in findings)
     credit = ranking.credit(flags, label.failed if label else None)
     if credit != dict(run.tallies.values_list("kind", "right")):

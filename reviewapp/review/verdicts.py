@@ -1,6 +1,7 @@
 """Giving verdicts and taking them back. The verdict that stands decides what becomes of a held output."""
 
 from django.db import transaction
+from django.db.models import prefetch_related_objects
 
 from harness.redaction import holds_placeholder
 from reviewapp.accounts.models import User
@@ -43,6 +44,9 @@ def give(
 ) -> str:
     """Returns a sentence that says what was done."""
     run = run.locked()
+    prefetch_related_objects(
+        [run], "findings", "votes"
+    )  # the label, the ranking, the ledger and the incident read them
     history = History(run)
     output, review = getattr(run, "output", None), history.review
     _check_seen(history, seen)
@@ -122,7 +126,7 @@ def _label(run: Run, stands: Verdict | None) -> Label | None:
     if not label.failed and observer != Observer.REVIEWER:  # such as a user's report on a run that had passed
         label.observer = observer
     label.revision, label.length, label.failed = run.revision, run.length, stands.failed
-    label.save()
+    label.save(force_insert=label._state.adding)
     return label
 
 

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.contrib import messages
+from django.db.models import prefetch_related_objects
 from django.forms import Form
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
@@ -148,6 +149,7 @@ def _refuse(request: MemberRequest, run: Run, refusal: Refusal) -> HttpResponse:
 def _screen(request: MemberRequest, run: Run, status: int = 200) -> HttpResponse:
     if not run.settled:
         return redirect(run)
+    prefetch_related_objects([run], "findings", "marks", "votes")
     desk = _desk(request)
     is_ours = hasattr(run, "item") and run.item.open and leases.take(run.item, request.member)
     turn = {"item": run.item} if is_ours else _turn(request, run)

@@ -69,7 +69,7 @@ def retry(run: Run, by: User, reason: str = "") -> None:
     run.cancel_requested = run.pause_requested = False
     run.lost_leases, run.ended_at, run.risk, run.unchecked, run.outcome = 0, None, None, [], ""
     run.save()
-    run.current_findings.delete()
+    run.findings.filter(revision=run.revision).delete()
     run.claims.filter(revision=run.revision).delete()
     wake(Task.RESUME, run.pk)
     _record(run, Kind.RETRIED, by, "Retried the run", before, run.status, reason)

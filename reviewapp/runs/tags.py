@@ -34,3 +34,10 @@ def progress(run: Run) -> str:
 def has_only_calls(run: Run) -> bool:
     """The gate alone never sees an answer, so nothing is amiss."""
     return run.unchecked == [_NO_ANSWER] and run.tickets.exists()
+
+
+@register.filter
+def is_in_second_review(run: Run) -> bool:
+    """Most runs have no item, and a template is slow to find that out."""
+    item = getattr(run, "item", None)
+    return bool(item and item.open and item.kind == "second")

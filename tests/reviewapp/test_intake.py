@@ -114,7 +114,7 @@ def test_turns_are_one_item_with_evidence_across_them(agent, ana, project, broke
     broker.work()
     run = project.queue.get().run
     assert len(story(run)) == 5
-    link = run.current_findings.first().links[0]
+    link = run.current_findings[0].links[0]
     assert "gateway timeout" in link.evidence.quote(run.episode)
     assert "gateway timeout" in ana.get("queue/").text
 

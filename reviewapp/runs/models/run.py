@@ -1,5 +1,6 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from django.db import models
@@ -207,8 +208,9 @@ class Run(models.Model):
         return claims.links if claims else []
 
     @property
-    def current_findings(self) -> "models.QuerySet[Finding]":
-        return self.findings.filter(revision=self.revision).order_by("pk")
+    def current_findings(self) -> "list[Finding]":
+        """Sifted here, so that whoever needs them often can prefetch `findings`."""
+        return sorted((each for each in self.findings.all() if each.revision == self.revision), key=attrgetter("pk"))
 
 
 class Segment(models.Model):
