@@ -11,10 +11,10 @@ from reviewapp.accounts.models import Project, User
 from reviewapp.ledger.models import Entry, Head
 from reviewapp.review import verdicts
 from reviewapp.review.history import History
-from reviewapp.review.importing import import_file
 from reviewapp.review.models import Verdict
 from reviewapp.runs.models import Run
 from tests.support.chats import lines
+from tests.support.importing import import_file
 
 ORIGINALS = 1_000
 AGENTS = ("support", "billing", "returns", "sales", "travel", "claims", "helpdesk", "orders")

@@ -30,8 +30,8 @@ from reviewapp.accounts.models import Project, Role
 from reviewapp.cli.database import prepare
 from reviewapp.review import ranking, verdicts
 from reviewapp.review.history import History
-from reviewapp.review.importing import import_file
 from reviewapp.review.models import Verdict
+from tests.support.importing import import_file
 
 DEPTHS = (50, 150)
 

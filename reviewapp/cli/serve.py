@@ -59,7 +59,7 @@ def check_deployment() -> bool:
     return not problems
 
 
-def _load_for_good() -> None:
+def load_for_good() -> None:
     """What is loaded stays for good. Later garbage is collected sooner than in a short command."""
     reverse("home")  # loads every view, which would otherwise happen in a request, or in a worker's transaction
     gc.collect()
@@ -72,7 +72,7 @@ def _begin() -> None:
     check_settings()
     database.prepare()
     connection.close()  # forked workers must not share it
-    _load_for_good()
+    load_for_good()
     os.environ["CELERY_SKIP_CHECKS"] = "1"  # ours have just run
 
 
@@ -89,7 +89,6 @@ def web(host: str, port: int) -> None:
 def web_server(host: str, port: int) -> "uvicorn.Server":
     import uvicorn  # not needed by the workers, which share this module
 
-    _load_for_good()
     database.keep_connections()
     watching.start_sentinel()
     quiet: dict[str, Any] = {"lifespan": "off", "log_config": None, "access_log": False, "server_header": False}

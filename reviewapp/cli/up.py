@@ -43,6 +43,7 @@ def up(demo: bool, port: int) -> None:
     project = seed.install() if demo else Project.objects.order_by("pk").first() or people.find_project(None)
     announce = _announcer(project, wait_for_runs=demo)
     connection.close()
+    serve.load_for_good()
     server = serve.web_server(serve.LOOPBACK, port)
     # Web and beat are threads here, which spares the memory and the start of two more processes.
     threading.Thread(target=Service(app, scheduler_cls=app.conf.beat_scheduler).start, daemon=True).start()

@@ -50,7 +50,9 @@ def public_url() -> str:
 
 def database() -> dict[str, Any]:
     if not (url := os.environ.get("DATABASE_URL")):
-        return {"ENGINE": "django.db.backends.sqlite3", "NAME": str(home() / "secondlook.sqlite3")}
+        if not (file := home() / "secondlook.sqlite3").exists():
+            file.touch(0o600)  # the folder may be one that others can read
+        return {"ENGINE": "django.db.backends.sqlite3", "NAME": str(file)}
     with suppress(ValueError):
         if (found := dj_database_url.parse(url))["ENGINE"].endswith((".postgresql", ".sqlite3")):
             return dict(found)

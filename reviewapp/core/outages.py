@@ -3,10 +3,12 @@
 import errno
 import sys
 
-from django.db import InterfaceError, OperationalError
+from django.db import InterfaceError, InternalError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+DATABASE_FAULTS = (OperationalError, InterfaceError, InternalError)
+"""After one of these nothing can be written, so work that catches every other error lets them through."""
 RETRY = {"Retry-After": "5"}
 FULL = "The disk is full, so nothing can be saved. Free some space, and try again."
 _DISK_FULL, _STALLED_TRANSACTION = "53100", "25P03"  # as PostgreSQL names them

@@ -4,13 +4,12 @@ import logging
 import traceback
 from collections.abc import Callable
 
-from django.db import InterfaceError, InternalError, OperationalError
-
 from harness.environment import scrub
 from harness.loop import Halt, abort
 from harness.models.chain import connect
 from harness.running import advance
 from harness.text import explain
+from reviewapp.core.outages import DATABASE_FAULTS
 from reviewapp.engine import leases
 from reviewapp.engine.journal import StoredJournal
 
@@ -43,8 +42,8 @@ def _advance(journal: StoredJournal, use_model: bool) -> Halt:
         job = run.version.definition
         scrubbed = job.scrub
         return advance(job, journal, models=connect if use_model else None)
-    except (leases.LeaseLost, OperationalError, InterfaceError, InternalError):
-        raise  # nothing can be written now: the lease runs out, and the sweeper hands the run on
+    except (leases.LeaseLost, *DATABASE_FAULTS):
+        raise  # the lease runs out, and the sweeper hands the run on
     except Exception as error:
         logger.error("Run %d crashed. %s", run.pk, scrubbed(traceback.format_exc()))
         abort(journal, scrubbed(f"The harness crashed: {explain(error)}"))

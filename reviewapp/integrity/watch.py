@@ -4,11 +4,10 @@ import logging
 from collections.abc import Callable
 from functools import partial
 
-from django.db import InterfaceError, OperationalError
-
 from harness.environment import scrub
 from harness.text import explain
 from reviewapp.accounts.models import Project
+from reviewapp.core.outages import DATABASE_FAULTS
 from reviewapp.integrity import behaviour, failures, plumbing, timing
 from reviewapp.integrity.models import Kind, Status
 from reviewapp.integrity.readings import Reading, Subject
@@ -59,7 +58,7 @@ def _look_at(subject: Subject) -> None:
 def _read(kind: Kind, check: Callable[[], Reading | None]) -> Reading | None:
     try:
         return check()
-    except (OperationalError, InterfaceError):
+    except DATABASE_FAULTS:
         raise  # the round does not end, and the web process says so
     except Exception as error:
         logger.exception("The check '%s' crashed.", kind)

@@ -1,7 +1,5 @@
 """Storing and checking runs from trace files. The command and the upload page both call this."""
 
-import io
-from collections import deque
 from collections.abc import Iterator
 from pathlib import PurePath
 
@@ -55,10 +53,3 @@ class Import:
     def _is_named_otherwise(self, trace: Trace) -> bool:
         name = shorten(self._project.redact(self._agent), 200)
         return self._project.runs.filter(fingerprint=trace.fingerprint).exclude(name=name).exists()
-
-
-def import_file(project: Project, file: str, data: bytes, agent: str = "") -> Import:
-    """Import a file that is already in memory."""
-    job = Import(project, Source(file, io.BytesIO(data)), agent)
-    deque(job.run(), maxlen=0)
-    return job

@@ -8,11 +8,11 @@ from django.db import connection
 
 from harness.events import ToolResult
 from reviewapp.accounts.models import Project, Role
-from reviewapp.review.importing import import_file
 from reviewapp.runs.models import Label
 from tests.support import chats
 from tests.support.cases import case_of, mark, occurrence_of
 from tests.support.guards import credit, guard_of
+from tests.support.importing import import_file
 from tests.support.installation import SECONDLOOK
 from tests.support.jobs import BANK, TOOLS, call, endpoint, pay, replay
 from tests.support.people import Person

@@ -13,10 +13,10 @@ from django.utils.html import strip_tags
 from harness.events import HandOff
 from harness.package.shapes import json_schema
 from reviewapp.accounts.models import Project, Role
-from reviewapp.review.importing import import_file
 from tests.support import chats
 from tests.support.cases import case_of
 from tests.support.coding import FIX, TEST, WEAKEN, coding, shell
+from tests.support.importing import import_file
 from tests.support.jobs import call, pay
 from tests.support.people import Person
 from tests.support.pipelines import GATE, pipeline

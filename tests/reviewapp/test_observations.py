@@ -7,8 +7,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from reviewapp.accounts.models import Role
-from reviewapp.review.importing import import_file
 from tests.support.chats import agent, chat, lie, lines, system, tool, user
+from tests.support.importing import import_file
 from tests.support.jobs import pay
 from tests.support.people import Person
 

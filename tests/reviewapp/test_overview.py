@@ -12,9 +12,9 @@ from django.utils.html import strip_tags
 from reviewapp.accounts import people
 from reviewapp.accounts.models import Role
 from reviewapp.core.charts import percent
-from reviewapp.review.importing import import_file
 from reviewapp.runs.models import Label
 from tests.support.chats import lie, lines, truth
+from tests.support.importing import import_file
 from tests.support.people import Person
 
 _ids = count()

@@ -8,9 +8,9 @@ from django.utils import timezone
 
 from reviewapp.review import ranking, verdicts
 from reviewapp.review.history import History
-from reviewapp.review.importing import import_file
 from reviewapp.review.models import Item, Verdict
 from tests.support.chats import agent, chat, lie, lines, user
+from tests.support.importing import import_file
 from tests.support.rows import at_once, fresh
 
 _ids = count()

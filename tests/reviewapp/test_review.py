@@ -5,8 +5,8 @@ from harness.detectors import DETECTORS
 from reviewapp.accounts.models import Role
 from reviewapp.review import verdicts
 from reviewapp.review.history import History
-from reviewapp.review.importing import import_file
 from tests.support.chats import agent, chat, lie, lines, tool, truth, user
+from tests.support.importing import import_file
 from tests.support.jobs import pay
 from tests.support.people import Person
 from tests.support.rows import at_once, fresh, kinds

@@ -7,10 +7,10 @@ from django.utils import timezone
 
 from reviewapp.review import queue, sampling, verdicts
 from reviewapp.review.history import History
-from reviewapp.review.importing import import_file
 from reviewapp.review.models import Item
 from tests.support import chats
 from tests.support.chats import chat, lie, lines, truth, user
+from tests.support.importing import import_file
 from tests.support.jobs import pay
 from tests.support.rows import fresh
 

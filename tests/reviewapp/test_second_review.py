@@ -5,11 +5,11 @@ from reviewapp.accounts.models import Role
 from reviewapp.alerts.models import Alert
 from reviewapp.review import history, queue, second, verdicts
 from reviewapp.review.history import History
-from reviewapp.review.importing import import_file
 from reviewapp.review.models import Item
 from reviewapp.runs.models import Label, Output
 from tests.support.chats import agent as says
 from tests.support.chats import lie, lines, truth, user
+from tests.support.importing import import_file
 from tests.support.jobs import pay
 from tests.support.people import Person
 from tests.support.rows import at_once, fresh, kinds

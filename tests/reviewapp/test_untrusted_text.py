@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reviewapp.core.markdown import Mark, render
-from reviewapp.review.importing import import_file
 from tests.support.chats import agent, chat, lines, tool, user
+from tests.support.importing import import_file
 from tests.support.jobs import pay
 
 MARKUP = '"><script>alert(1)</script><img src=http://tracker.test/a.png>'

@@ -4,9 +4,9 @@ from reviewapp.engine import health, watching
 from reviewapp.engine.models import Heartbeat
 from reviewapp.integrity import watch
 from reviewapp.integrity.models import Kind
-from reviewapp.review.importing import import_file
 from tests.support.chats import agent as says
 from tests.support.chats import chat, lines, tool, user
+from tests.support.importing import import_file
 from tests.support.jobs import endpoint, pay, replay
 from tests.support.server import refusal
 from tests.support.watching import backdate, failing, tick, titles, webhook

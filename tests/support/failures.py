@@ -2,8 +2,8 @@
 
 from harness.evidence.spans import LINKS, Link, Span
 from reviewapp.review.history import History
-from reviewapp.review.importing import import_file
 from tests.support.chats import agent, chat, lines, tool, user
+from tests.support.importing import import_file
 
 
 def stored(project, *chats, job="shop"):

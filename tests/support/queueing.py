@@ -4,10 +4,10 @@ from django.db import transaction
 
 import harness
 from reviewapp.review import arrivals, queue
-from reviewapp.review.importing import import_file
 from reviewapp.review.standards import Standards
 from reviewapp.runs import outside
 from tests.support.chats import episode, lie, lines
+from tests.support.importing import import_file
 from tests.support.people import Form
 
 
