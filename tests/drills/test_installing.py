@@ -39,3 +39,4 @@ def test_the_wheel_and_a_git_url_install_the_same_product_and_its_demo_works(tmp
         pages = crawl(installation.browser(installation.up("--demo")))
         assert {"/static/base.css", "/static/app.js", "/p/demo/approvals/1/", "/p/demo/jobs/fix-bug/"} <= pages.keys()
         assert str(ROOT) not in "".join(pages.values())
+        assert (tmp_path / "home/secondlook.sqlite3").stat().st_mode & 0o077 == 0
