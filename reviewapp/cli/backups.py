@@ -1,6 +1,7 @@
 """Backing up and restoring, which is also the way from SQLite to PostgreSQL."""
 
 import os
+import sys
 import tempfile
 from pathlib import Path
 from typing import BinaryIO
@@ -15,6 +16,7 @@ from reviewapp.cli.terminal import say
 from reviewapp.core import backups, home
 from reviewapp.core.errors import Refusal
 from reviewapp.engine import restoring
+from reviewapp.ledger.export import fault_in
 from reviewapp.ledger.models import Head
 from reviewapp.runs.models import Run
 
@@ -44,7 +46,8 @@ def backup(path: Path) -> None:
 def restore(file: BinaryIO, move: bool) -> None:
     """Fill a new data folder or database from a backup.
 
-    Unfinished runs are paused, since their calls may have run after the backup was made.
+    Unfinished runs are paused, since their calls may have run after the backup was made. Exits 1 if a ledger
+    came back that does not verify.
     """
     with database.one_process_at_a_time():
         manifest = backups.restore(file, lambda manifest: _take_up(manifest, pause=not move))
@@ -57,6 +60,10 @@ def restore(file: BinaryIO, move: bool) -> None:
         say(f"  {project}: {project.runs.count():,} runs, and a ledger of {Head.of(project).number:,} rows")
     if not move and (paused := Run.objects.filter(status=Run.Status.PAUSED).count()):
         say(f"Unfinished runs that were paused: {paused}. Find out what each has done since, before you resume it.")
+    faults = {project: fault for project in Project.objects.order_by("slug") if (fault := fault_in(project))}
+    for project, fault in faults.items():
+        say(f"BROKEN: the ledger of {project}, which was restored as it is: {fault}.", colour="red")
+    sys.exit(bool(faults))
 
 
 def _take_up(manifest: backups.Manifest, *, pause: bool) -> None:

@@ -31,6 +31,7 @@ from reviewapp.core.errors import Invalid, Refusal
 FORMAT, VERSION, _MANIFEST = "secondlook-backup", 1, "manifest.json"
 _LEFT_OUT = ("auth.", "axes.", "contenttypes.", "sessions.", "engine.", "insights.", "accounts.user_")
 """They are made anew, hold nothing of worth, or are never used."""
+_MANIFEST_FIELDS = {"release", "made", "key_mark", "migrations", "tables", "secret_key"}
 _AT_ONCE = 500
 Manifest = dict[str, Any]
 
@@ -63,15 +64,14 @@ def write(file: IO[bytes], secret_key: str | None) -> int:
 
 def restore(file: IO[bytes], take_up: Callable[[Manifest], None]) -> Manifest:
     """Into a database without projects or people. No worker can see the rows before `take_up` has."""
-    with _refusing_damage():
+    with _refusing_damage("it is cut off, or has no manifest of a backup"):
         archive = zipfile.ZipFile(file)
         manifest = _manifest_of(archive)
         state = _tables_for(manifest)
     executor = MigrationExecutor(connection)
     is_older = executor.migration_plan(executor.loader.graph.leaf_nodes())
     with transaction.atomic():
-        with _refusing_damage():
-            _fill(archive, manifest, state)
+        _fill(archive, manifest, state)
         if not is_older:
             take_up(manifest)
     if is_older:  # nothing starts on an older database
@@ -95,17 +95,17 @@ def mark_of(secret_key: str) -> str:
 
 def _manifest_of(archive: zipfile.ZipFile) -> Manifest:
     manifest: Manifest = json.loads(archive.read(_MANIFEST))
-    if manifest["format"] != FORMAT:
-        raise ValueError("it is of another format")
+    if manifest["format"] != FORMAT or (manifest["version"] == VERSION and not manifest.keys() >= _MANIFEST_FIELDS):
+        raise ValueError("not our manifest")
     return manifest
 
 
 @contextmanager
-def _refusing_damage() -> Iterator[None]:
+def _refusing_damage(cause: str) -> Iterator[None]:
     try:
         yield
-    except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError) as error:
-        raise Invalid(f"This is not a whole backup of Second Look, so nothing was restored: {error}") from None
+    except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError):
+        raise Invalid(f"This is not a whole backup of Second Look, so nothing was restored: {cause}.") from None
 
 
 def _tables_for(manifest: Manifest) -> ProjectState:
@@ -130,14 +130,15 @@ def _tables_for(manifest: Manifest) -> ProjectState:
 def _fill(archive: zipfile.ZipFile, manifest: Manifest, state: ProjectState) -> None:
     """Foreign keys are checked at the commit, so the tables may come in any order."""
     for model in _models(state):
-        table = manifest["tables"][model._meta.label_lower]
-        fields = [next(each for each in _fields(model) if each.attname == column) for column in table["columns"]]
-        with archive.open(f"{model._meta.label_lower}.jsonl") as member:
+        name = model._meta.label_lower
+        with _refusing_damage(f"rows of {name} are missing or damaged"), archive.open(f"{name}.jsonl") as member:
+            table = manifest["tables"][name]
+            fields = [{each.attname: each for each in _fields(model)}[column] for column in table["columns"]]
             rows = ([_as_stored(*each) for each in zip(fields, json.loads(line), strict=True)] for line in member)
             while batch := list(islice(rows, _AT_ONCE)):
                 bulk.insert(model, [field.name for field in fields], batch)
-        if model._base_manager.count() != table["rows"]:
-            raise ValueError(f"rows of {model._meta.label_lower} are missing")
+            if model._base_manager.count() != table["rows"]:
+                raise ValueError("too few")
     with connection.cursor() as cursor:
         for statement in connection.ops.sequence_reset_sql(no_style(), _models(state)):
             cursor.execute(statement)

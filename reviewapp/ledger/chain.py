@@ -68,7 +68,8 @@ class Selection:
         )
 
     def __str__(self) -> str:
-        return ", ".join(f"{name} {value!r}" for name, value in asdict(self).items() if value) or "none"
+        said = (f"{name} {value!r}" for name, value in asdict(self).items() if value)
+        return ", ".join("by any person" if each == f"actor {PEOPLE!r}" else each for each in said) or "none"
 
 
 def as_ranges(numbers: Iterable[int]) -> list[list[int]]:

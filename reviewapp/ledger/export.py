@@ -17,7 +17,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewapp.accounts.models import Project
-from reviewapp.ledger import chain, search, table
+from reviewapp.ledger import chain, search, table, verify
 from reviewapp.ledger.models import Entry, Head
 
 _BATCH = 500
@@ -65,6 +65,16 @@ def _jsonl(export: Export) -> Iterator[bytes]:
         in_batch = export.chosen.filter(number__range=(batch[0].number, batch[-1].number))
         chosen = set(in_batch.values_list("number", flat=True))
         yield b"".join(_line(row(entry, with_body=entry.number in chosen)) for entry in batch)
+
+
+def fault_in(project: Project) -> str:
+    """What `secondlook verify` would find wrong with a whole export of its ledger."""
+    pieces = _jsonl(Export(project, chain.Selection(), ZoneInfo("UTC")))
+    try:
+        verify.verify(line.decode() for piece in pieces for line in piece.splitlines())
+    except verify.Broken as fault:
+        return re.sub(r"^line \d+: ", "", str(fault))
+    return ""
 
 
 def row(entry: Entry, *, with_body: bool) -> dict[str, Any]:

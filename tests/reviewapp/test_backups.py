@@ -53,9 +53,18 @@ def test_a_damaged_backup_restores_nothing_and_a_whole_one_still_can(backup, new
     assert "shop: 2 runs" in new_installation.command("restore", backup)
 
 
+def test_an_edited_ledger_comes_back_with_a_warning(backup, new_installation):
+    edited = changed(backup, "ledger.entry.jsonl", lambda data: data.replace(b'"summary": "', b'"summary": "Not: ', 1))
+    assert "BROKEN: the ledger of shop, which was restored as it is: row 1 was edited" in new_installation.command(
+        "restore", edited, status=1
+    )
+
+
 def test_what_cannot_be_restored_says_why(backup, cli):
     later = changed(backup, "manifest.json", lambda data: json.dumps(json.loads(data) | {"version": 2}))
     assert "Upgrade Second Look" in cli("restore", later, status=2).stderr
+    undated = changed(backup, "manifest.json", lambda data: data.replace(b'"made"', b'"day"'))
+    assert "no manifest of a backup" in cli("restore", undated, status=2).stderr
     assert "not empty" in cli("restore", backup, status=2).stderr
     backup.write_bytes(backup.read_bytes()[:-100])
     assert "not a whole backup" in cli("restore", backup, status=2).stderr

@@ -220,3 +220,8 @@ def test_rows_written_during_a_download_wait_for_the_next(project, ana, verify):
     begun = [next(stream), next(stream)]
     write(project)
     assert "520 rows" in verify([*begun, *stream])
+
+
+def test_verify_says_in_words_that_a_filter_was_for_people(start, ana, verify):
+    start("Hi.")
+    assert "Filter: by any person." in verify(ana.download("jsonl", person="*"))
