@@ -1,10 +1,11 @@
 """Ledger rows about calls, so that an auditor can follow each side effect from its rule to its result."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from harness.episode import Call, Episode
-from harness.events import Ruling, ToolResult, call_digest
+from harness.events import Event, Ruling, ToolResult, call_digest
 from harness.evidence.acts import Act, is_cleared
 from harness.gate import is_of_a_repeat
 from harness.text import shorten
@@ -42,10 +43,14 @@ def record_about(
 
 
 def evidence(
-    run: Run, call_id: str, events_seen: int | None = None, most_steps: int = steps.STEPS_A_PAGE
+    run: Run,
+    call_id: str,
+    events_seen: int | None = None,
+    most_steps: int = steps.STEPS_A_PAGE,
+    also: Sequence[Event] = (),
 ) -> dict[str, Any]:
     """What a person saw, or what a rule acted on."""
-    episode = Episode.model_construct(events=run.episode.events[:events_seen])
+    episode = Episode.model_construct(events=(*run.episode.events[:events_seen], *also))
     return {"task": shorten(episode.request_before(call_id), 1000), "steps": steps.frozen(episode)[-most_steps:]}
 
 

@@ -12,7 +12,7 @@ from harness.events import Arguments
 from harness.responsibilities import UNASSESSED, Assessment
 from harness.text import as_text, shorten
 from reviewapp.accounts.models import User
-from reviewapp.approvals import calls, interventions, requests
+from reviewapp.approvals import calls, interventions, requests, steering
 from reviewapp.approvals.models import Approval
 from reviewapp.approvals.quorum import Quorum, require
 from reviewapp.core.errors import Invalid, Refusal
@@ -34,12 +34,16 @@ class Ballot:
     seconds: float | None = None
     assessment: Assessment = UNASSESSED
     """It counts for a denial or an edit. An approval that the rules meant to ask for is no intervention."""
+    guidance_seen: int | None = None
+    """How much of the guidance that waits for the agent was on the card."""
 
 
 @transaction.atomic
 def approve(approval: Approval, ballot: Ballot, arguments: Arguments | None = None) -> Approval:
     """Vote for the call, or for it with other arguments. The tool itself can never be changed."""
     run, approval = _lock_open(approval, ballot)
+    if ballot.guidance_seen is not None and (news := steering.unheard(run)[ballot.guidance_seen :]):
+        raise Refusal(f"{news[0].by} gave the agent guidance while you were reading. Read it, and decide again.")
     before = approval.arguments
     edits = [] if arguments is None else changes(before, arguments)
     quorum, name = Quorum(approval), ballot.by.username
@@ -128,13 +132,14 @@ def _save(run: Run, approval: Approval, status: Approval.Status, ballot: Ballot)
 def _record(
     run: Run, approval: Approval, kind: Kind, ballot: Ballot, summary: str, before: Arguments, after: Arguments | None
 ) -> None:
+    guidance = [each.message for each in steering.unheard(run)[: ballot.guidance_seen or 0]]
     context = {
         "rule": approval.rule,
         "job_version": approval.version.number if approval.version else None,
         "terms": Quorum(approval).terms,
         "origins": approval.origins,
         "waited_seconds": round((timezone.now() - approval.asked_at).total_seconds(), 1),
-        **calls.evidence(run, approval.call_id, ballot.events_seen),
+        **calls.evidence(run, approval.call_id, ballot.events_seen, also=guidance),
     }
     change = {"before": before, "after": after, "reason": ballot.reason, "seconds": ballot.seconds}
     call, assessment = run.episode.calls[approval.call_id], ballot.assessment

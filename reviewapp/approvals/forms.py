@@ -115,6 +115,7 @@ class AnswerForm(AssessedForm):
     stopwatch = forms.CharField(required=False, initial=start_stopwatch, widget=forms.HiddenInput)
     digest = forms.CharField(required=False)
     events_seen = forms.IntegerField(required=False, min_value=1)
+    guidance_seen = forms.IntegerField(required=False, min_value=0)
 
     @property
     def seconds(self) -> float | None:

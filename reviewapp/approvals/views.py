@@ -52,7 +52,13 @@ def decide(request: MemberRequest, approval_id: int) -> HttpResponse:
         return _card(request, approval, answer, edited, status=400)
     data = answer.cleaned_data
     ballot = decisions.Ballot(
-        request.member.user, data["digest"], data["reason"], data["events_seen"], answer.seconds, answer.assessment
+        request.member.user,
+        data["digest"],
+        data["reason"],
+        data["events_seen"],
+        answer.seconds,
+        answer.assessment,
+        data["guidance_seen"],
     )
     try:
         if choice == "deny":
@@ -137,6 +143,7 @@ def _card(
     context = {
         "answer": answer,
         "arguments": arguments,
+        "guidance_seen": len(steering.unheard(approval.run)),
         "quorum": quorum,
         "barred": quorum.bars(name),
         "obstacle": quorum.obstacle(name),

@@ -27,7 +27,8 @@ def steps(context: template.Context, run: Run, page: object = 1) -> dict[str, An
 @register.filter
 def progress(run: Run) -> str:
     """Changes whenever a page that watches the run needs drawing again."""
-    return f"{run.revision}-{run.length}-{run.status}-{run.check_status}-{run.cancel_requested:d}"
+    steered = f"{run.cancel_requested:d}-{run.guidance.count()}"
+    return f"{run.revision}-{run.length}-{run.status}-{run.check_status}-{steered}"
 
 
 @register.filter

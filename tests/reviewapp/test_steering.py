@@ -16,9 +16,10 @@ from reviewapp.alerts.models import Alert
 from reviewapp.engine import leases
 from reviewapp.engine.journal import StoredJournal
 from reviewapp.engine.sweeper import sweep
+from reviewapp.runs.tags import progress
 from tests.support.jobs import BANK, RULES, call, endpoint, pay
 from tests.support.outside import Caller
-from tests.support.people import Person
+from tests.support.people import Form, Person
 from tests.support.rows import fresh, kinds
 from tests.support.server import openai_reply
 
@@ -223,3 +224,29 @@ def test_an_assessment_reaches_the_ledger_every_export_and_the_count(start, proj
     assert row["body"]["intervention"] == {"avoidable": True, "missing": "task_specification"}
     (tmp_path / "ledger.jsonl").write_bytes(ana.download("jsonl"))
     cli("verify", tmp_path / "ledger.jsonl")
+
+
+def test_guidance_that_came_while_a_card_was_open_stops_one_approval_and_is_in_its_row(start, project, ana, bo):
+    run = start(pay(500), "Paid.")
+    approval = run.approvals.get()
+    card, watched = ana.form(approval, "answer"), progress(fresh(run))
+    steer(bo, run, "guide", guidance="Only 50 is owed.")
+    assert "Only 50 is owed." in ana.client.get(ana.address(approval), {"seen": watched}, HTTP_HX_REQUEST="true").text
+
+    refused = ana.send(card, decision="approve", amount="400")
+    assert (refused.status_code, fresh(approval).status) == (409, "pending")
+    assert "bo gave the agent guidance while you were reading" in refused.text
+    ana.send(Form(refused.text, "answer"), decision="approve")
+    assert (fresh(approval).status, fresh(approval).arguments["amount"]) == ("approved", 400)
+    assert project.entries.get(kind="approval.edited").body["context"]["steps"][-1]["text"] == "Only 50 is owed."
+
+
+def test_a_card_after_retries_says_how_the_call_had_been_changed(start, ana, broker):
+    run = start(pay(500), "Paid.")
+    assert "was changed before" not in ana.get(run.approvals.get()).text
+    steer(ana, run, "pause")
+    ana.approve(run.approvals.get(), amount="120")
+    for action in ("cancel", "retry", "cancel", "retry"):
+        ana.post(f"runs/{run.pk}/{action}/")
+        broker.work()
+    assert "stopped:</b> amount from 500 to 120." in ana.get(run.approvals.waiting().get()).text

@@ -83,6 +83,13 @@ class Approval(AboutCall):
         return changes(self.proposed, self.arguments)
 
     @property
+    def edited_before(self) -> "Approval | None":
+        """The request that a retry replaced with this one, if a person had changed it."""
+        call = self.run.episode.calls.get(self.call_id)
+        earlier = self.run.approvals.filter(call_id=call.request.replaces).first() if call else None
+        return earlier and (earlier if earlier.edits else earlier.edited_before)
+
+    @property
     def standing_origins(self) -> list[dict[str, str]]:
         """Those of the arguments that nobody has changed."""
         edited = {edit.name for edit in self.edits}
