@@ -49,6 +49,11 @@ class History:
         blind = "-blind" if self.last and self.is_at(Stage.WAITING) else ""
         return f"{self.run.revision}-{self.run.length}-{self.reports}-{self.last.pk if self.last else 0}{blind}"
 
+    def correction_undone(self, by: User) -> str:
+        """What this person had written, if their last word on the run took a correction back."""
+        own = [each for each in self.verdicts if each.reviewer_id == by.pk][-2:]
+        return own[0].correction if own and own[-1].value == Verdict.Value.UNDONE else ""
+
     def is_at(self, stage: Stage) -> bool:
         return self.review is not None and self.review.stage == stage
 

@@ -7,6 +7,7 @@ from reviewapp.runs.models import Run
 
 register = template.Library()
 register.filter("blind_for", second.is_blind)
+register.filter("correction_undone", History.correction_undone)
 register.filter("second_reviewers", second.others)
 
 

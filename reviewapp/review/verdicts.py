@@ -44,12 +44,10 @@ def give(
 ) -> str:
     """Returns a sentence that says what was done."""
     run = run.locked()
-    prefetch_related_objects(
-        [run], "findings", "votes"
-    )  # the label, the ranking, the ledger and the incident read them
+    prefetch_related_objects([run], "findings", "votes")  # several of the steps below read them
     history = History(run)
     output, review = getattr(run, "output", None), history.review
-    _check_seen(history, seen)
+    _check_seen(history, seen, value)
     verdict = Verdict(run=run, revision=run.revision, length=run.length, reviewer=by, value=value, note=note)
     verdict.output_was, verdict.seconds = output.state if output else "", seconds
     if value == Value.UNDONE:
@@ -139,7 +137,7 @@ def _apply_to(output: Output, stands: Verdict | None) -> str:
     return "" if output.state == was else f", and {output.state} the output"
 
 
-def _check_seen(history: History, seen: str) -> None:
+def _check_seen(history: History, seen: str, value: Value) -> None:
     if not history.run.settled:
         raise Refusal("This run is still going, or has not been checked yet.")
     if seen != history.state:
@@ -147,6 +145,8 @@ def _check_seen(history: History, seen: str) -> None:
         who = f"{given[-1].reviewer} gave a verdict" if given and history.standing else "This run changed"
         if history.reports and seen.split("-")[2:3] != [str(history.reports)]:
             who = "A user reported this run"
+        if value == Value.UNDONE:
+            raise Refusal(f"{who} since you gave yours. Nothing was taken back: undo again if you still want to.")
         raise Refusal(f"{who} while you were reading. Yours was not recorded: give it again if it still holds.")
 
 

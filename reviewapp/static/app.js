@@ -51,13 +51,26 @@ on("click", "button[name]", (button) => {
   }
 });
 
+// data-not-in-haste: the next item comes so soon that a double press would release its output unread.
+const DOUBLE_PRESS_MS = 600;
+let inHaste = null;
+on("submit", "#verdict", () => {
+  clearTimeout(inHaste);
+  inHaste = setTimeout(() => {
+    inHaste = null;
+    showEdits();
+  }, DOUBLE_PRESS_MS);
+});
+
 // An edit shows, and buttons follow it: "Fine" must not release the original while a correction is typed.
 function showEdits() {
   const fields = [...document.querySelectorAll("[data-original]")];
   const lines = (text) => text.replace(/\r\n?/g, "\n");
   for (const field of fields) field.classList.toggle("edited", field.value !== lines(field.dataset.original));
   const edited = Boolean(document.querySelector(".edited"));
-  for (const button of document.querySelectorAll("[data-unless-edited]")) button.disabled = edited;
+  for (const button of document.querySelectorAll("[data-unless-edited]")) {
+    button.disabled = edited || (inHaste !== null && "notInHaste" in button.dataset);
+  }
   for (const button of document.querySelectorAll("[data-if-edited]")) {
     button.dataset.label ??= button.textContent;
     button.textContent = edited ? button.dataset.ifEdited : button.dataset.label;

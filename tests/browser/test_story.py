@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+import time
 
 from playwright.sync_api import expect
 
@@ -79,13 +80,22 @@ def test_keys_live_runs_and_a_phone(new_installation, page):
     page.keyboard.press("Control+a")
     page.keyboard.type("Sorry, a fix is on its way.")  # holds the keys a, s and x
     expect(page.get_by_role("button", name="Fine")).to_be_disabled()
+    page.clock.install()
+    page.clock.pause_at(time.time() + 60)
     page.keyboard.press("Control+Enter")
     expect(page.get_by_text("Corrected the answer, and released the output")).to_be_visible()
     expect(page.get_by_role("heading", level=1)).to_be_focused()
     assert page.url != first
+    release = page.get_by_role("button", name="Fine, release")
+    expect(release).to_be_disabled()  # to a double press
+    page.clock.resume()
+    expect(release).to_be_enabled()
     page.keyboard.press("u")
     page.wait_for_url(first)
     expect(page.get_by_text("Took back the verdict")).to_be_visible()
+    page.keyboard.press("e")
+    expect(page.get_by_text("Sorry, a fix is on its way.")).to_be_visible()
+    page.keyboard.press("Escape")
     left = int(page.get_by_role("link", name=re.compile(r"\d+ left")).inner_text().split()[0])
     page.keyboard.press("s")
     expect(page.get_by_role("link", name=f"{left - 1} left")).to_be_visible()

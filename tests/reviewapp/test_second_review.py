@@ -239,3 +239,11 @@ def test_undo_leaves_a_blocked_output_withheld(start, ana):
     assert state(run) == ("fine", "released", None)
     undo(ana, run)
     assert state(run) == (None, "withheld", "flagged")
+
+
+def test_an_undo_from_before_the_second_verdict_says_that_nothing_was_taken_back(run, ana, bo):
+    ana.judge(run, "fine")
+    form = ana.form("queue/all/", "undo")
+    bo.judge(run, "fine")
+    assert "bo gave a verdict since you gave yours. Nothing was taken back" in ana.send(form, value="undone").text
+    assert state(run) == ("fine", "released", None)
