@@ -24,10 +24,18 @@ class Spec(BaseModel):
         return data
 
 
-class WrittenNumber(float):
-    """An item of a list that YAML reads as a number, and that would not be spelt the same again, such as 9.90."""
+class WrittenNumber:
+    """An item of a list that YAML reads as a number, and that would not be spelt the same again: 9.90, or 007."""
 
     written: str
+
+
+class WrittenFloat(WrittenNumber, float):
+    pass
+
+
+class WrittenInt(WrittenNumber, int):
+    pass
 
 
 def read_duration(text: str) -> float:

@@ -13,8 +13,9 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent, ScalarEvent
 from ruamel.yaml.scalarbool import ScalarBoolean
 from ruamel.yaml.scalarfloat import ScalarFloat
+from ruamel.yaml.scalarint import ScalarInt
 
-from harness.common.spec import WrittenNumber
+from harness.common.spec import WrittenFloat, WrittenInt
 from harness.common.text import clean, decode, suggest
 
 M = TypeVar("M", bound=BaseModel)
@@ -109,12 +110,10 @@ def _with_plain_spaces(text: str) -> str:
     return "".join(letters)
 
 
-def _keeping_spelling(node: Any) -> WrittenNumber | None:
-    if not isinstance(node, ScalarFloat):
-        return None
-    number = WrittenNumber(node)
+def _keeping_spelling(node: ScalarFloat | ScalarInt) -> float:
+    plain, number = (float(node), WrittenFloat(node)) if isinstance(node, float) else (int(node), WrittenInt(node))
     number.written = YAML().representer.represent_data(node).value
-    return None if number.written == str(float(node)) else number
+    return plain if number.written == str(plain) else number
 
 
 class Document:
@@ -187,7 +186,10 @@ class Document:
                 raise ValueError("text that starts with {{ needs quotes around it")
             return {clean(str(key)): self._plain(value) for key, value in node.items()}
         if isinstance(node, list):
-            return [_keeping_spelling(item) or self._plain(item) for item in node]
+            return [
+                _keeping_spelling(item) if isinstance(item, ScalarFloat | ScalarInt) else self._plain(item)
+                for item in node
+            ]
         if isinstance(node, date):
             return node.isoformat()
         if isinstance(node, bool | ScalarBoolean):

@@ -47,10 +47,10 @@ def policy(*questions):
 
 def test_choices_read_as_they_were_written_and_survive_storing():
     read = policy(
-        "{name: a, ask: A, choices: [yes, No, true, 3, 0.5, 9.90], required: yes}", "{name: b, ask: B, type: scale}"
+        "{name: a, ask: A, choices: [yes, No, true, 3, 9.90, 007], required: yes}", "{name: b, ask: B, type: scale}"
     )
     first, second = read.questions
-    assert (first.choices, first.required, second.scale) == (("yes", "No", "true", "3", "0.5", "9.90"), True, (1, 5))
+    assert (first.choices, first.required, second.scale) == (("yes", "No", "true", "3", "9.90", "007"), True, (1, 5))
     assert [first.read(each) for each in (False, True, 3)] == ["No", "true", "3"]
     assert ReviewPolicy.model_validate(read.model_dump(mode="json")) == read
     for wrong in ("choices: [a]", "choices: [a, A]", "scale: [5, 1]", "scale: 1-5", "type: text, scale: 3"):
