@@ -17,6 +17,8 @@ def write(verdict: Verdict, summary: str, before: Position, after: Position, **c
     is_second = verdict.second and verdict.value != Verdict.Value.UNDONE
     if answers := (verdict.restores or verdict).answers:
         context["answers"] = answers
+    if verdict.restores and verdict.restores.group:
+        context["group"] = {"id": verdict.restores.group}
     record(
         run.project,
         Kind.SECOND if is_second else Kind(f"verdict.{verdict.value}"),

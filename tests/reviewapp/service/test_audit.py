@@ -30,7 +30,7 @@ from tests.support.guards import credit
 from tests.support.importing import import_file
 from tests.support.jobs import pay
 from tests.support.people import Person
-from tests.support.queueing import arrive
+from tests.support.queueing import arrive, press
 from tests.support.watching import titles, webhook
 
 
@@ -301,3 +301,15 @@ def test_checkpoints_go_out_daily_and_a_lost_head_raises_one_alarm(project, ana,
     with on(6):
         assert 'role="alert">The ledger no longer holds' in ana.get("ledger/").text
     assert "this report may be incomplete" in report_in(download(ana))
+
+
+def test_a_group_verdict_that_an_undo_brought_back_still_counts_as_unread(project, ana):
+    runs = arrive(project, 4)
+    for run in runs[:3]:
+        ana.judge(run, "failure")
+    item = project.queue.get(open=True)
+    press(ana, ana.get("queue/group/", job=item.job, kind=item.kind, like=item.likeness), "group")
+    ana.judge(runs[3], "fine")
+    assert "unread" not in report_in(download(ana)).partition("Who could approve")[0]
+    press(ana, ana.get(f"runs/{runs[3].pk}/review/"), "undo", value="undone")
+    assert "unread" in report_in(download(ana)).partition("Who could approve")[0]
