@@ -11,6 +11,7 @@ from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.recorder import MigrationRecorder
 
 from reviewapp.core.errors import Refusal
 from reviewapp.platform.accounts.people import find_project
@@ -24,16 +25,21 @@ _POOL = {"min_size": 2, "max_size": 20, "timeout": 3, "reconnect_timeout": 1}
 def prepare(*, upgrade: bool = False) -> None:
     """Set up a new database. One that holds data is upgraded only when that is asked for."""
     with one_process_at_a_time():
-        executor = MigrationExecutor(connection)
-        graph, applied = executor.loader.graph, executor.loader.applied_migrations
-        if any(app in executor.loader.migrated_apps and (app, name) not in graph.nodes for app, name in applied):
-            raise Refusal("The database is from a later release. Upgrade Second Look, or restore a backup.")
-        if executor.migration_plan(graph.leaf_nodes()):
-            if applied and not upgrade:
+        if is_behind():
+            if not upgrade and MigrationRecorder(connection).applied_migrations():
                 raise Refusal("The database is from an earlier release. Back it up, then run `secondlook migrate`.")
             call_command("migrate", verbosity=0, skip_checks=True)
         if upgrade:
             redact_earlier_runs()
+
+
+def is_behind() -> bool:
+    """Refuses a database that is ahead."""
+    executor = MigrationExecutor(connection)
+    graph, applied = executor.loader.graph, executor.loader.applied_migrations
+    if any(app in executor.loader.migrated_apps and (app, name) not in graph.nodes for app, name in applied):
+        raise Refusal("The database is from a later release. Upgrade Second Look, or restore a backup.")
+    return bool(executor.migration_plan(graph.leaf_nodes()))
 
 
 @contextmanager

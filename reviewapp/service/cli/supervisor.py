@@ -12,6 +12,8 @@ import click
 
 from reviewapp.service.cli.terminal import say
 
+SECONDLOOK = [sys.executable, "-P", "-m", "reviewapp.service.cli"]
+"""-P keeps the current folder off the import path."""
 _SUPERVISED = "_SECONDLOOK_SUPERVISED"
 _GRACE_SECONDS = 70
 """A worker finishes the request or the call that it is at, and those have a minute by default."""
@@ -63,12 +65,8 @@ class _Service:
 
     def _start(self) -> None:
         self._started = time.monotonic()
-        # -P keeps the current folder off the import path.
-        self.process = subprocess.Popen(  # noqa: S603 (our own command line)
-            [sys.executable, "-P", "-m", "reviewapp.service.cli", *self._command],
-            stdin=subprocess.PIPE,
-            env={**os.environ, _SUPERVISED: "1"},
-        )
+        command, environment = [*SECONDLOOK, *self._command], {**os.environ, _SUPERVISED: "1"}
+        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, env=environment)  # noqa: S603 (our own)
 
     def revive(self) -> None:
         if (status := self.process.poll()) is None:

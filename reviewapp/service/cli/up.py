@@ -1,6 +1,7 @@
 """`secondlook up`: every part at once."""
 
 import socket
+import subprocess
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -21,7 +22,7 @@ from reviewapp.platform.accounts import people
 from reviewapp.platform.accounts.models import Project
 from reviewapp.platform.team import members
 from reviewapp.service.cli import database, serve
-from reviewapp.service.cli.supervisor import supervise
+from reviewapp.service.cli.supervisor import SECONDLOOK, supervise
 from reviewapp.service.cli.terminal import say
 from reviewapp.service.demo import seed
 from reviewapp.service.engine import health
@@ -43,7 +44,7 @@ def up(demo: bool, port: int, grpc_port: int | None) -> None:
     if _answers(port):
         raise Refusal(f"Port {port} is in use. Stop what is using it, or choose another with --port.")
     serve.check_settings()
-    database.prepare(upgrade=True)
+    _migrate()
     serve.remember_port(port)
     project = seed.install() if demo else Project.objects.order_by("pk").first() or people.find_project(None)
     announce = _announcer(project, wait_for_runs=demo)
@@ -58,6 +59,14 @@ def up(demo: bool, port: int, grpc_port: int | None) -> None:
     slack.start()
     with serve.taking_grpc(serve.LOOPBACK, grpc_port), _in_a_thread(server) as web:
         supervise(serve.worker_commands(), [web, clock, slack], announce)
+
+
+def _migrate() -> None:
+    """In a process of its own if there is much to do, since Python would not give back the 70 MB that this takes."""
+    if not database.is_behind():
+        database.prepare(upgrade=True)
+    elif status := subprocess.call([*SECONDLOOK, "migrate"], stdout=subprocess.DEVNULL):  # noqa: S603 (our own)
+        raise click.exceptions.Exit(status)
 
 
 @contextmanager
