@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from benchmarks.conversations import refund
-from benchmarks.measuring import megabytes, milliseconds, summary, yardstick
+from benchmarks.measuring import family, megabytes, milliseconds, summary, yardstick
 from tests.support.chats import lines
 from tests.support.chromium import new_page
 from tests.support.installation import Installation
@@ -17,18 +17,14 @@ from tests.support.installation import Installation
 RESTARTS, VERDICTS, REST_SECONDS = 10, 100, 60
 TIME_THE_NEXT_KEY = """() => {
   const shown = document.querySelector("#main");
-  window.took = new Promise((resolve) => addEventListener("keydown", (key) => {
-    const look = () => document.querySelector("#main") === shown
-      ? requestAnimationFrame(look)
-      : setTimeout(() => resolve(performance.now() - key.timeStamp));  // a task runs after the frame is painted
-    requestAnimationFrame(look);
-  }, { once: true, capture: true }));
+  const painted = (key, isThere) => new Promise((resolve) => requestAnimationFrame(function look() {
+    if (isThere()) setTimeout(() => resolve(performance.now() - key.timeStamp));  // a task runs after the paint
+    else requestAnimationFrame(look);
+  }));
+  window.took = new Promise((resolve) => addEventListener("keydown", resolve, { once: true, capture: true })).then(
+    (key) => Promise.all([painted(key, () => !shown.checkVisibility()), painted(key, () => !shown.isConnected)])
+  );
 }"""
-
-
-def family(pid: int) -> list[int]:
-    children = (child for file in Path(f"/proc/{pid}/task").glob("*/children") for child in file.read_text().split())
-    return [pid, *(each for child in children for each in family(int(child)))]
 
 
 def restart(installation: Installation) -> None:
@@ -51,14 +47,16 @@ def review(installation: Installation) -> None:
     with new_page() as page:
         page.goto(installation.command("user", "link", "admin").strip())
         page.on("response", lambda got: got.url.endswith(".js") and scripts.update({got.url: len(got.body())}))
-        page.goto(f"{installation.url}/p/demo/queue/?job=support")
+        page.goto(f"{installation.url}/p/default/queue/?job=support")
         for _ in range(VERDICTS):
             page.wait_for_timeout(700)  # the verdict buttons rest for 600 ms
             page.evaluate(TIME_THE_NEXT_KEY)
             page.keyboard.press("x")
             times.append(page.evaluate("window.took"))
         assert page.locator("#main").get_by_text("Judged the run a failure").is_visible()
-    print(f"From a verdict's key to the next item on the screen: {summary(times)}. {yardstick()}")
+    readable, confirmed = zip(*times, strict=True)
+    print(f"From a verdict's key to the next item on the screen: {summary(readable)}")
+    print(f"And to the confirmation of the verdict: {summary(confirmed)}. {yardstick()}")
     print(
         f"JavaScript of the review screen, uncompressed: {sum(scripts.values()) / 1000:.1f} KB in {len(scripts)} files"
     )
@@ -66,15 +64,18 @@ def review(installation: Installation) -> None:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, Installation.embedded(Path(folder)) as installation:
-        print(f"First start, with the demo: {milliseconds(lambda: installation.up('--demo')):.0f} ms")
+        print(f"First start, empty: {milliseconds(installation.up):.0f} ms")
+        memory(installation, "when empty")
+        installation.kill_everything()
+        print(f"Start with the demo: {milliseconds(lambda: installation.up('--demo')):.0f} ms")
+        memory(installation, "with the demo")
+        review(installation)
         times = []
         for _ in range(RESTARTS):
             installation.kill_everything()
             times.append(milliseconds(lambda: restart(installation)))
         print(f"From a restart to the first page: {summary(times)}. {yardstick()}")
-        memory(installation, "after a restart")
-        review(installation)
-        memory(installation, "after reviewing")
+        memory(installation, "after reviewing and a restart")
 
 
 if __name__ == "__main__":

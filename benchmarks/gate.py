@@ -4,7 +4,6 @@ python -m benchmarks.gate [hook] [session] [waiting] [--postgres]
 """
 
 import json
-import os
 import resource
 import subprocess
 import sys
@@ -16,7 +15,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
 
-from benchmarks.measuring import megabytes, yardstick
+from benchmarks.measuring import cpu_seconds, megabytes, yardstick
 from secondlook import threads
 from secondlook.call import GatedCall
 from secondlook.server import Server
@@ -40,8 +39,7 @@ class Bench:
         self.webs = [site.web()]
 
     def server_seconds(self) -> float:
-        stats = [Path(f"/proc/{web.pid}/stat").read_text().rpartition(")")[2].split() for web in self.webs]
-        return sum(int(stat[11]) + int(stat[12]) for stat in stats) / os.sysconf("SC_CLK_TCK")
+        return sum(cpu_seconds(web.pid) for web in self.webs)
 
     def run(self, *command: object, event: object) -> float:
         """Returns the CPU time of the command itself."""

@@ -1,3 +1,4 @@
+import os
 import re
 import time
 from collections.abc import Callable, Sequence
@@ -17,6 +18,16 @@ def p95(times: Sequence[float]) -> float:
 
 def summary(times: Sequence[float]) -> str:
     return f"median {median(times):.1f} ms, 95th percentile {p95(times):.1f} ms, of {len(times)}"
+
+
+def family(pid: int) -> list[int]:
+    children = (child for file in Path(f"/proc/{pid}/task").glob("*/children") for child in file.read_text().split())
+    return [pid, *(each for child in children for each in family(int(child)))]
+
+
+def cpu_seconds(pid: int) -> float:
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def megabytes(pid: int, file: str, figure: str) -> float:

@@ -19,11 +19,9 @@ NEEDS_WORDS = True
 
 
 def check(answer: Answer, knowledge: Knowledge) -> Iterator[Link]:
-    if not (
-        answer.closing and len(knowledge.calls) > 1 and (answer.actions or answer.has("every") or answer.has("none"))
-    ):
+    if not answer.closing or len(knowledge.calls) < 2 or knowledge.has_dropped_calls:  # those may have done the rest
         return
-    if knowledge.has_dropped_calls:  # those may have dealt with the rest
+    if not (answer.has("every") or answer.has("none") or answer.language.has("every", knowledge.request)):
         return
     turn = [call for call in knowledge.turn if call.state != "failed"]
     for call in {call.record.tool: call for call in turn}.values():
