@@ -58,6 +58,8 @@ def test_keys_act_only_on_what_has_been_shown_and_typed_work_is_kept(new_install
     held_up = []
     page.route("**/verdict/", lambda route: held_up.append(route), times=1)
     page.keyboard.press("a")
+    expect(page.locator("#main")).to_be_hidden()  # the next item is shown meanwhile, and no key acts on either
+    page.keyboard.press("y")
     page.clock.run_for(700)
     held_up.pop().continue_()
     expect(page.get_by_text("Run 1: Judged the run fine")).to_be_visible()
@@ -72,6 +74,7 @@ def test_keys_act_only_on_what_has_been_shown_and_typed_work_is_kept(new_install
     page.goto(f"{project}/runs/1/review/")
     expect(page.get_by_label("Note for the ledger")).to_have_value("")
     expect(comment).to_have_value("")
+    expect(page.locator("[aria-pressed=true]")).to_have_count(0)
     assert states() == ["released", "held", "held"]
     page.keyboard.press("u")
     expect(page.get_by_text("held the output, but the agent’s answer had already gone out")).to_be_visible()

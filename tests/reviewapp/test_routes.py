@@ -46,6 +46,7 @@ PAGES_BY_ROLE = {
         runs/{run_id}/cancel/ runs/{run_id}/retry/ runs/{run_id}/steer/ runs/{run_id}/resend/
         runs/{run_id}/review/ runs/{run_id}/review/whole/ runs/{run_id}/verdict/ runs/{run_id}/skip/
         queue/group/ queue/group/verdict/ queue/group/given/ queue/group/undo/
+        runs/{run_id}/review/next/
         runs/{run_id}/assign/ runs/{run_id}/lease/ runs/{run_id}/take-over/ runs/{run_id}/incident-choice/
         runs/{run_id}/mark/ runs/{run_id}/unmark/ runs/{run_id}/vote/ runs/{run_id}/comment/
         approvals/{approval_id}/decide/ outcomes/{outcome_id}/settle/ questions/{question_id}/answer/

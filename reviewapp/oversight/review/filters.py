@@ -53,9 +53,9 @@ class Filters(forms.Form):
     def _assigned(self, items: ItemQuerySet, to: str) -> ItemQuerySet:
         project = self.member.project
         if to == MINE:
-            return items.of_teams(project.teams.filter(places__member=self.member.pk), also=self.member)
+            return items.of_member(self.member)
         if to.startswith(Team.PREFIX):
-            return items.of_teams(project.teams.filter(name=to.removeprefix(Team.PREFIX).casefold()))
+            return items.of_team(project, to.removeprefix(Team.PREFIX).casefold())
         if to == NOBODY:
             return items.of_nobody(project)
         return items.filter(assignee__user__username=to.removeprefix(PERSON))

@@ -9,7 +9,7 @@ from reviewapp.core.errors import Refusal
 from reviewapp.execution.runs.models import Run
 from reviewapp.oversight.review import routing
 from reviewapp.oversight.review.models import Item
-from reviewapp.oversight.review.models.items import UNROUTED
+from reviewapp.oversight.review.models.items import UNROUTED, Routes
 from reviewapp.platform.accounts.models import Member, Team, User
 from reviewapp.platform.accounts.roster import spoken
 from reviewapp.platform.ledger.models import Kind
@@ -55,8 +55,9 @@ def obstacle(item: Item, user: User) -> str:
 
 
 def _other_team(item: Item, user: User) -> Team | None:
-    team = item.routed_team()
-    return team if team and not team.members.filter(user=user).exists() else None
+    routes = Routes(item.project_id)
+    team = None if item.assignee_id else routes.team_of(item.job, item.kind, item.team_id)
+    return team if team and user.pk not in routes.reviewers[team] else None
 
 
 def _is_own_work(item: Item, user: User) -> bool:
@@ -90,7 +91,7 @@ def assign(run: Run, to: Member | Team | None, by: User) -> str:
     if name:
         summary = f"Assigned the review to {spoken(name)}"
     else:
-        usual = Item(project_id=item.project_id, job=item.job, kind=item.kind).routed_team()
+        usual = Routes(item.project_id).team_of(item.job, item.kind)
         summary = f"Left the review to team {usual}" if usual else "Left the review to anyone"
     if (item.assignee, item.team) != (member, team):
         if to:

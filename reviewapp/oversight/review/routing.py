@@ -15,7 +15,7 @@ from reviewapp.alerts import outbox
 from reviewapp.alerts.models import Alert, Channel
 from reviewapp.execution.jobs.models import Job
 from reviewapp.oversight.review.models import Item
-from reviewapp.oversight.review.models.items import NOBODY, PERSON, UNROUTED
+from reviewapp.oversight.review.models.items import NOBODY, PERSON, Routes
 from reviewapp.platform.accounts.models import Project, Team
 from reviewapp.platform.accounts.roster import Roster, spoken
 
@@ -47,11 +47,11 @@ def backlogs(project: Project) -> list[Backlog]:
     """The longest overdue first."""
     jobs = {job.name: job for job in project.jobs.exclude(review_due=None)}
     rows = project.queue.waiting().overdue(jobs.values()).order_by()
-    teams, counts, oldest = Roster(project.pk).teams, Counter[tuple[str, str]](), dict[tuple[str, str], datetime]()
-    grouped = rows.values_list("job", "kind", "assignee__user__username", "team__name")
-    for job, kind, person, team, count, since in grouped.annotate(Count("pk"), Min("created_at")):
-        routed = Team.PREFIX + (team or ("" if kind in UNROUTED else jobs[job].review_team))
-        key = person or (routed if routed in teams else ""), job
+    routes, counts, oldest = Routes(project.pk), Counter[tuple[str, str]](), dict[tuple[str, str], datetime]()
+    grouped = rows.values_list("job", "kind", "assignee__user__username", "team")
+    for job, kind, person, given_to, count, since in grouped.annotate(Count("pk"), Min("created_at")):
+        team = routes.team_of(job, kind, given_to)
+        key = person or (Team.PREFIX + team.name if team else ""), job
         counts[key] += count
         oldest[key] = min(since, oldest.get(key, since))
     found = (Backlog(*key, counts[key], oldest[key] + (jobs[key[1]].review_due or timedelta())) for key in counts)
@@ -81,7 +81,7 @@ def _has_news(job: Job, kind: outbox.Kind) -> bool:
         return False
     items = job.project.queue.waiting().filter(job=job.name)
     if kind == "assigned":
-        items = items.of_teams(job.project.teams.filter(name=job.review_team))
+        items = items.of_team(job.project, job.review_team)
     wait = job.review_due if kind == "overdue" and job.review_due else timedelta()
     return items.filter(Q(created_at__gt=last - wait) if last else Q(), created_at__lte=now - wait).exists()
 
@@ -91,9 +91,7 @@ def _tell(seen: Job) -> None:
     job = Job.objects.select_for_update(no_key=True).get(pk=seen.pk)
     project, team = job.project, Team.PREFIX + job.review_team
     if _has_news(job, "assigned"):
-        count = (
-            project.queue.waiting().filter(job=job.name).of_teams(project.teams.filter(name=job.review_team)).count()
-        )
+        count = project.queue.waiting().filter(job=job.name).of_team(project, job.review_team).count()
         path = f"{reverse('review:list', args=[project.slug])}?{urlencode({'job': job.name, 'assignee': team})}"
         title = f"For {spoken(team)}: {job.name} has items to review"
         outbox.notify(project, "assigned", _subject(job), title, f"Waiting: {count}.", path, _channels(project, [team]))

@@ -13,10 +13,9 @@ from harness.job.monitoring import ReviewPolicy
 from reviewapp.oversight.review import budgets, grouping, leases
 from reviewapp.oversight.review.filters import Filters
 from reviewapp.oversight.review.models import Item
-from reviewapp.oversight.review.models.items import ORDINARY, UNROUTED, ItemQuerySet, Seat, Tier
+from reviewapp.oversight.review.models.items import ORDINARY, ItemQuerySet, Routes, Seat, Tier
 from reviewapp.platform.accounts.access import MemberRequest
-from reviewapp.platform.accounts.models import Member, Team
-from reviewapp.platform.accounts.roster import Roster, spoken
+from reviewapp.platform.accounts.models import Member
 
 SAMPLE_EVERY = 10
 SKIP_FOR = timedelta(hours=1)
@@ -74,15 +73,25 @@ class ReviewerQueue:
         self.member.skips.update_or_create(item=item, defaults={"until": now + SKIP_FOR})
         leases.release(self.member)
 
+    def likely_next(self, after: Item) -> Item | None:
+        """What `move_on` would lease. That cannot be told while a colleague takes items too."""
+        others = self.member.project.queue.filter(leased_to__isnull=False, leased_until__gt=timezone.now())
+        if others.exclude(leased_to=self.member.user).exists():
+            return None
+        return next(filter(None, (items.exclude(pk=after.pk).first() for items in self._in_turn(later_by=1))), None)
+
     def _serve(self) -> Item | None:
-        passed = Seat.objects.filter(member=self.member).values_list("passed", flat=True).first() or 0
-        ahead = self.ahead()
-        ranked, samples = ahead.filter(tier__lt=Tier.SAMPLE), ahead.filter(tier=Tier.SAMPLE)
-        for items in (samples, ranked) if (passed + 1) % SAMPLE_EVERY == 0 else (ranked, samples):
+        for items in self._in_turn():
             while candidates := list(items[:_TRIED_AT_ONCE]):  # what a colleague took first is not found again
                 if item := next((each for each in candidates if leases.take(each, self.member)), None):
                     return item
         return None
+
+    def _in_turn(self, later_by: int = 0) -> tuple[ItemQuerySet, ItemQuerySet]:
+        passed = Seat.objects.filter(member=self.member).values_list("passed", flat=True).first() or 0
+        ahead = self.ahead()
+        ranked, samples = ahead.filter(tier__lt=Tier.SAMPLE), ahead.filter(tier=Tier.SAMPLE)
+        return (samples, ranked) if (passed + later_by + 1) % SAMPLE_EVERY == 0 else (ranked, samples)
 
     @cached_property
     def _offered(self) -> ItemQuerySet:
@@ -95,10 +104,10 @@ class ReviewerQueue:
 
 def queue_of(request: MemberRequest, query: QueryDict) -> ReviewerQueue:
     """A page and its navigation share one, since its queries take longer to build than to run."""
-    desks: dict[str, ReviewerQueue] = vars(request).setdefault("_desks", {})
-    if (key := query.urlencode()) not in desks:
-        desks[key] = ReviewerQueue(request.member, Filters(request.member, query))
-    return desks[key]
+    queues: dict[str, ReviewerQueue] = vars(request).setdefault("_queues", {})
+    if (key := query.urlencode()) not in queues:
+        queues[key] = ReviewerQueue(request.member, Filters(request.member, query))
+    return queues[key]
 
 
 @dataclass(frozen=True)
@@ -125,8 +134,8 @@ class QueueListing:
         self.page = Paginator(groups, _ROWS_A_PAGE).get_page(page)
         related = own_queue.member.project.queue.select_related("run__output", "assignee__user", "team", "leased_to")
         items = related.defer("run__search_text").in_bulk(group.first for group in self.page)
-        self._jobs = {job.name: job for job in own_queue.member.project.jobs.exclude(review_team="", review_due=None)}
-        self._roster = Roster(own_queue.member.project_id)
+        self._jobs = {job.name: job for job in own_queue.member.project.jobs.exclude(review_due=None)}
+        self._routes = Routes(own_queue.member.project_id)
         self.overdue = (
             count(own_queue.member.project.queue.waiting().overdue(self._jobs.values())) if self._jobs else ""
         )
@@ -147,13 +156,12 @@ class QueueListing:
         hidden = item.run and item.run.hides_output_from(self._queue.member)  # a reason may quote the answer
         group = {"job": item.job, "kind": item.kind, "like": item.likeness} if size > 1 else {}
         job = self._jobs.get(item.job) if item.open else None
-        team = Team.PREFIX + job.review_team if job and job.review_team and item.kind not in UNROUTED else ""
-        team = spoken(team) if team and team in self._roster.teams else ""
+        team = self._routes.team_of(item.job, item.kind) if item.open else None
         return QueueRow(
             item,
             size,
             "Not shown, since its output is not released" if hidden else item.reason,
             self._queue.filters.query(**group),
-            item.whose if size == 1 and item.whose else team,
+            item.whose if size == 1 and item.whose else f"team {team}" if team else "",
             item.created_at + job.review_due if job and job.review_due else None,
         )

@@ -13,6 +13,7 @@ urlpatterns = [
     path("queue/group/undo/", group_views.undo, name="group-undo"),
     path("runs/<int:run_id>/review/", views.screen, name="screen"),
     path("runs/<int:run_id>/review/whole/", views.screen, {"whole": True}, name="whole"),
+    path("runs/<int:run_id>/review/next/", views.preview, name="preview"),
     path("runs/<int:run_id>/verdict/", views.judge, name="judge"),
     path("runs/<int:run_id>/skip/", views.skip, name="skip"),
     path("runs/<int:run_id>/assign/", views.assign, name="assign"),

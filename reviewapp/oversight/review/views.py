@@ -76,6 +76,18 @@ def screen(request: MemberRequest, run_id: int, whole: bool = False) -> HttpResp
     return _screen(request, find_run(request, run_id), whole=whole)
 
 
+@requires(Role.REVIEWER)
+def preview(request: MemberRequest, run_id: int) -> HttpResponse:
+    """The item that is likely to follow this run's, for the page to show while a verdict is on its way."""
+    item = getattr(find_run(request, run_id), "item", None)
+    following = _queue(request).likely_next(item) if item and item.open else None
+    if not (following and following.run_id):
+        return HttpResponse(status=204)
+    run = find_run(request, following.run_id)
+    context = _screen_context(request, run) | {"item": run.item, "messages": ()}  # those are for the page that is shown
+    return render(request, "oversight/review/screen.html", context)
+
+
 @form_target
 @requires(Role.REVIEWER)
 def judge(request: MemberRequest, run_id: int) -> HttpResponse:
@@ -190,11 +202,18 @@ def _refuse(request: MemberRequest, run: Run, refusal: Refusal) -> HttpResponse:
 def _screen(request: MemberRequest, run: Run, status: int = 200, *, whole: bool = False) -> HttpResponse:
     if not run.settled:
         return redirect(run)
-    prefetch_related_objects([run], "findings", "marks", "votes")
-    own_queue, history = _queue(request), VerdictHistory(run)
     is_ours = hasattr(run, "item") and run.item.open and leases.take(run.item, request.member)
     turn = {"item": run.item} if is_ours else _turn(request, run)
-    context = {
+    context = _screen_context(request, run, whole=whole) | turn
+    context |= undo_context(request, context["history"])
+    response = render(request, "oversight/review/screen.html", context, status=status)
+    return push_url(response, _address(request, run.pk)) if request.method == "POST" else response
+
+
+def _screen_context(request: MemberRequest, run: Run, *, whole: bool = False) -> dict[str, Any]:
+    prefetch_related_objects([run], "findings", "marks", "votes")
+    own_queue, history = _queue(request), VerdictHistory(run)
+    return {
         "run": run,
         "screen": Screen(run, whole=whole),
         "filters": own_queue.filters,
@@ -204,10 +223,6 @@ def _screen(request: MemberRequest, run: Run, status: int = 200, *, whole: bool 
         "questions": answers.fields(history, request.member.user, request.POST),
         "stopwatch": start_stopwatch(),
     }
-    response = render(
-        request, "oversight/review/screen.html", context | turn | undo_context(request, history), status=status
-    )
-    return push_url(response, _address(request, run.pk)) if request.method == "POST" else response
 
 
 def _turn(request: MemberRequest, run: Run) -> dict[str, object]:

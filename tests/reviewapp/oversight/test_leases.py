@@ -112,3 +112,11 @@ def test_asking_again_clears_the_lease_and_an_assignment_that_would_strand_the_i
     assert (project.queue.get().reader, project.queue.get().assignee.user) == (None, ana.user)
     ask(run, "disputed")
     assert shown(Person(project, "cy", Role.ADMIN).get("queue/")) == run
+
+
+def test_the_preview_shows_the_next_item_without_taking_it_and_only_to_someone_alone(project, ana, bo):
+    first, second, _ = arrive(project, 3)
+    page = ana.get("queue/")
+    assert (shown(page), shown(ana.get(f"runs/{first.pk}/review/next/"))) == (first, second)
+    assert shown(bo.get("queue/")) == second
+    assert ana.get(f"runs/{first.pk}/review/next/").status_code == 204

@@ -1,11 +1,11 @@
 """The queue's items, the random sample, and the tally of each detector."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import reduce
 from operator import or_
 
 from django.db import models
-from django.db.models import Case, Exists, F, OuterRef, Q, When
+from django.db.models import Case, Exists, OuterRef, Q, When
 from django.urls import reverse
 from django.utils import timezone
 
@@ -13,7 +13,7 @@ from reviewapp.core.fields import ExactJSONField
 from reviewapp.execution.jobs.models import Job
 from reviewapp.execution.runs.models import Run
 from reviewapp.oversight.review.models.verdicts import SecondReview, Verdict
-from reviewapp.platform.accounts.models import Member, Project, Role, Team, User
+from reviewapp.platform.accounts.models import Member, Place, Project, Role, Team, User
 
 ALIKE = "all"
 """The likeness of items that have only their job and kind to tell them apart."""
@@ -44,11 +44,32 @@ def _must_stand_aside(admin: Member) -> Exists:
     return Exists(SecondReview.objects.filter(party, Exists(impartial), run=OuterRef("run")))
 
 
-def _routed_to(teams: models.QuerySet[Team]) -> Q:
-    """By hand, or else by its job. What would go to a team without a reviewer is anyone's."""
-    staffed = teams.filter(members__in=Member.objects.reviewing())
-    jobs = Job.objects.filter(project__teams__in=staffed, project__teams__name=F("review_team")).values("name")
-    return Q(team__in=staffed) | (Q(team=None, job__in=jobs) & ~Q(kind__in=UNROUTED))
+class Routes:
+    """Which team has an item that no person has: the one that it was given to, or else its job's.
+
+    What would go to a team without a reviewer is anyone's. It does not see changes after it was made.
+    """
+
+    def __init__(self, project_id: int) -> None:
+        places = Place.objects.filter(team__project=project_id, member__in=Member.objects.reviewing())
+        self.reviewers: dict[Team, set[int]] = {}
+        """Each team that has any, with their users' ids."""
+        for team_id, name, user_id in places.values_list("team", "team__name", "member__user"):
+            self.reviewers.setdefault(Team(pk=team_id, project_id=project_id, name=name), set()).add(user_id)
+        named = {team.name: team for team in self.reviewers}
+        jobs = Job.objects.filter(project=project_id, review_team__in=named).values_list("name", "review_team")
+        self._of_job = {job: named[team] for job, team in jobs}
+
+    def team_of(self, job: str, kind: str, given_to: int | None = None) -> Team | None:
+        if given_to:
+            return next((team for team in self.reviewers if team.pk == given_to), None)
+        return None if kind in UNROUTED else self._of_job.get(job)
+
+    def to(self, is_wanted: Callable[[Team], bool]) -> Q:
+        """As `team_of`, for a query."""
+        teams = [team for team in self.reviewers if is_wanted(team)]
+        jobs = [job for job, team in self._of_job.items() if team in teams]
+        return Q(team__in=teams) | (Q(team=None, job__in=jobs) & ~Q(kind__in=UNROUTED)) if teams else Q(pk__in=[])
 
 
 class ItemQuerySet(models.QuerySet["Item"]):
@@ -68,14 +89,20 @@ class ItemQuerySet(models.QuerySet["Item"]):
         return fit.filter(undisputed | ~_must_stand_aside(member) if member.is_admin else undisputed)
 
     def offered_to(self, member: Member) -> "ItemQuerySet":
-        others = Team.objects.filter(project=member.project_id).exclude(places__member=member)
-        return self.fit_for(member).filter(Q(assignee=member) | (Q(assignee=None) & ~_routed_to(others)))
+        routes = Routes(member.project_id)
+        of_others = routes.to(lambda team: member.user_id not in routes.reviewers[team])
+        return self.fit_for(member).filter(Q(assignee=member) | (Q(assignee=None) & ~of_others))
 
-    def of_teams(self, teams: models.QuerySet[Team], also: Member | None = None) -> "ItemQuerySet":
-        return self.filter((Q(assignee=None) & _routed_to(teams)) | (Q(assignee=also) if also else Q()))
+    def of_member(self, member: Member) -> "ItemQuerySet":
+        routes = Routes(member.project_id)
+        of_own_teams = routes.to(lambda team: member.user_id in routes.reviewers[team])
+        return self.filter(Q(assignee=member) | (Q(assignee=None) & of_own_teams))
+
+    def of_team(self, project: Project, name: str) -> "ItemQuerySet":
+        return self.filter(Routes(project.pk).to(lambda team: team.name == name), assignee=None)
 
     def of_nobody(self, project: Project) -> "ItemQuerySet":
-        return self.filter(~_routed_to(project.teams.all()), assignee=None)
+        return self.filter(~Routes(project.pk).to(bool), assignee=None)
 
     def overdue(self, jobs: Iterable[Job]) -> "ItemQuerySet":
         now = timezone.now()
@@ -187,14 +214,6 @@ class Item(models.Model):
     def whose(self) -> str:
         """Whom someone gave it to, if anyone did."""
         return str(self.assignee.user) if self.assignee else f"team {self.team}" if self.team else ""
-
-    def routed_team(self) -> Team | None:
-        """The team whose it is, by hand or by its job."""
-        if self.assignee_id or self.kind in UNROUTED:
-            return None
-        by_job = Job.objects.filter(project=self.project_id, name=self.job).values("review_team")
-        teams = Team.objects.filter(pk=self.team_id) if self.team_id else Team.objects.filter(name__in=by_job)
-        return teams.filter(project=self.project_id, members__in=Member.objects.reviewing()).first()
 
     def is_fit_for(self, member: Member) -> bool:
         for_anyone = self.kind not in (Item.Kind.SECOND, Item.Kind.DISPUTED)
