@@ -130,7 +130,7 @@ def test_a_secret_named_in_a_skipped_message_is_still_taken_out_and_a_lost_bookm
     assert SECRET not in stored_text(connection)
 
 
-def test_an_episode_episode_cache_is_not_served_once_it_was_rolled_back(project, skipped):
+def test_a_cached_episode_is_not_served_once_it_was_rolled_back(project, skipped):
     run_id = Caller(project).ask(side_effect=False)["run"]
 
     def say(words):

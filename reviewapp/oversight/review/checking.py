@@ -19,13 +19,11 @@ from reviewapp.feedback.guards.enforcement import Enforcer, Firings
 from reviewapp.feedback.guards.models import Mode
 from reviewapp.feedback.learning import learners
 from reviewapp.oversight.judging.readings import Assignment, read_later
-from reviewapp.oversight.review import queue, sampling
+from reviewapp.oversight.review import queue, resuming, sampling
 from reviewapp.oversight.review.ranking import lottery
-from reviewapp.oversight.review.resuming import RecentEvidence
 from reviewapp.platform.accounts.models import Project
 
 _MOST_LINKS = 1_000
-_recent = RecentEvidence()
 
 
 class Standards:
@@ -79,7 +77,7 @@ def _assess(run: Run, judgement: CheckReport | None) -> tuple[CheckReport, Firin
 
 def _detected(run: Run) -> CheckReport:
     if run.outside and run.source != REPLY:
-        return _recent.check(run.pk, run.episode)
+        return resuming.check(run.pk, run.episode)
     report = harness.check(run.episode)
     return report if run.outside else report.joined(_secrets_in_the_answer(run))
 

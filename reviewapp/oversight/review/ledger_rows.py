@@ -18,7 +18,7 @@ def write(verdict: Verdict, summary: str, before: Position, after: Position, **c
     if answers := (verdict.restores or verdict).answers:
         context["answers"] = answers
     if verdict.restores and verdict.restores.group:
-        context["group"] = {"id": verdict.restores.group}
+        context["restores_unread"] = True
     record(
         run.project,
         Kind.SECOND if is_second else Kind(f"verdict.{verdict.value}"),

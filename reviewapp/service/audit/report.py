@@ -100,7 +100,7 @@ class Report:
             if entry.kind != Kind.UNDONE:
                 standing[entry.run] = entry.kind.removeprefix("verdict."), "group" in entry.body["context"]
             elif "verdict" in (after := entry.body["after"] or {"verdict": None}):
-                standing[entry.run] = after["verdict"], "group" in entry.body["context"]
+                standing[entry.run] = after["verdict"], "restores_unread" in entry.body["context"]
         values = Counter(value for value, _ in standing.values() if value)
         unread = sum(in_group for _, in_group in standing.values())
         judged, fine = values.total(), values["fine"]

@@ -150,7 +150,7 @@ class Run(models.Model):
         if not self._is_cached:
             return self.episode_at(self.revision, self.length)
         segments = self.segments.filter(revision=self.revision, position__lt=self.length).order_by("position")
-        stored, kept = segments.values_list("position", "events"), episode_cache.get(self._identity)
+        stored, kept = segments.values_list("position", "events"), episode_cache.episodes.get(self._identity)
         rows = list(stored.filter(position__gte=kept.position)) if kept and kept.revision == self.revision else []
         if kept and rows and (rows[0][0], hash(rows[0][1])) == (kept.position, kept.checksum):
             episode, characters, new = kept.episode, kept.characters, rows[1:]
@@ -170,10 +170,11 @@ class Run(models.Model):
     @property
     def _is_cached(self) -> bool:
         is_long = self.length >= episode_cache.WORTH_KEEPING
-        return is_long and (self.status == self.Status.OPEN or episode_cache.get(self._identity) is not None)
+        return is_long and (self.status == self.Status.OPEN or episode_cache.episodes.get(self._identity) is not None)
 
     def _keep(self, episode: Episode, position: int, text: str, characters: int) -> None:
-        episode_cache.keep(self._identity, episode_cache.Kept(episode, self.revision, position, hash(text), characters))
+        kept = episode_cache.Kept(episode, self.revision, position, hash(text), characters)
+        episode_cache.episodes.keep(self._identity, kept)
 
     def episode_at(self, revision: int, length: int | None = None) -> Episode:
         """The episode as it once was. An old revision is kept only while something that a person did names it."""
