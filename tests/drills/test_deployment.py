@@ -1,9 +1,11 @@
 """What an operator runs, and what they see when the machine lets them down."""
 
 import json
+import os
 import re
 import shlex
 import shutil
+import signal
 import sys
 from pathlib import Path
 
@@ -13,6 +15,7 @@ import pytest
 from tests.support.deployment import SERVICES, deployed
 from tests.support.installation import SECONDLOOK, Installation
 from tests.support.spans import agent_run, request
+from tests.support.waiting import until
 
 SPANS = {
     "content": request(*agent_run("Hello.", answer="Hi. " * 50_000)).SerializeToString(),
@@ -106,6 +109,20 @@ def test_up_exits_when_one_of_its_threads_dies(tmp_path, part, sabotage):
     with Installation.embedded(tmp_path) as installation:
         assert installation.spawn(sys.executable, "-c", script, "up", "--port", installation.port).wait() == 1
         assert re.search(f"The {part} (has stopped|could not start)", installation.log.read_text())
+
+
+def test_up_starts_its_worker_again_and_takes_it_along_when_it_is_killed(new_installation):
+    new_installation.up()
+    (up,) = new_installation.processes
+    children = Path(f"/proc/{up.pid}/task/{up.pid}/children")
+    os.kill(int(children.read_text().split()[0]), signal.SIGKILL)
+    until(lambda: "Starting it again" in new_installation.log.read_text(), "the restart")
+    api = new_installation.api(new_installation.command("token", "create", "a", "--role", "agent"))
+    run = api.post("/runs", json=CHAT).json()["id"]
+    assert api.get(f"/runs/{run}?wait=60").json()["check"] != "pending"
+    others = [Path(f"/proc/{pid}/cmdline") for pid in children.read_text().split()]
+    up.kill()
+    until(lambda: not any(each.exists() and each.read_text() for each in others), "the worker's end")
 
 
 def test_the_defaults_are_not_called_fit_for_production(tmp_path):

@@ -20,7 +20,7 @@ from reviewapp.core import configuration, home
 from reviewapp.core.celery import LANES, app
 from reviewapp.core.errors import Refusal
 from reviewapp.service.cli import database
-from reviewapp.service.cli.supervisor import end_with_supervisor, supervise
+from reviewapp.service.cli.supervisor import Supervisor
 from reviewapp.service.cli.terminal import say
 from reviewapp.service.engine import health, watch_timer
 
@@ -74,7 +74,6 @@ def load_for_good() -> None:
 
 
 def _begin() -> None:
-    end_with_supervisor()
     check_settings()
     database.prepare()
     connection.close()  # forked workers must not share it
@@ -135,7 +134,8 @@ def worker(lane: str | None, concurrency: int) -> None:
     _begin()
     lanes = [lane] if lane else LANES
     if settings.REDIS_URL and not lane:
-        supervise([[*command, "--concurrency", str(concurrency)] for command in worker_commands()])
+        with Supervisor([[*command, "--concurrency", str(concurrency)] for command in worker_commands()]) as workers:
+            workers.watch()
         return
     if not settings.REDIS_URL:
         app.conf.broker_transport_options["capacity"] = concurrency

@@ -1,7 +1,6 @@
 """`secondlook up`: every part at once."""
 
 import socket
-import subprocess
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -21,8 +20,7 @@ from reviewapp.oversight.slack import socket_mode
 from reviewapp.platform.accounts import people
 from reviewapp.platform.accounts.models import Project
 from reviewapp.platform.team import members
-from reviewapp.service.cli import database, serve
-from reviewapp.service.cli.supervisor import SECONDLOOK, supervise
+from reviewapp.service.cli import database, serve, supervisor
 from reviewapp.service.cli.terminal import say
 from reviewapp.service.demo import seed
 from reviewapp.service.engine import health
@@ -51,22 +49,34 @@ def up(demo: bool, port: int, grpc_port: int | None) -> None:
     connection.close()
     close_idle()
     serve.load_for_good()
-    server = serve.web_server(serve.LOOPBACK, port)
-    # Web and beat are threads here, which spares the memory and the start of two more processes.
-    clock = threading.Thread(target=Service(app, scheduler_cls=app.conf.beat_scheduler).start, name="beat", daemon=True)
-    clock.start()
-    slack = threading.Thread(target=socket_mode.listen, args=[threading.Event()], name="Slack listener", daemon=True)
-    slack.start()
-    with serve.taking_grpc(serve.LOOPBACK, grpc_port), _in_a_thread(server) as web:
-        supervise(serve.worker_commands(), [web, clock, slack], announce)
+    with supervisor.Supervisor(serve.worker_commands()) as workers:
+        server, others = serve.web_server(serve.LOOPBACK, port), _start_threads()
+        with serve.taking_grpc(serve.LOOPBACK, grpc_port), _in_a_thread(server) as web:
+            workers.watch([web, *others], announce)
 
 
 def _migrate() -> None:
     """In a process of its own if there is much to do, since Python would not give back the 70 MB that this takes."""
     if not database.is_behind():
         database.prepare(upgrade=True)
-    elif status := subprocess.call([*SECONDLOOK, "migrate"], stdout=subprocess.DEVNULL):  # noqa: S603 (our own)
-        raise click.exceptions.Exit(status)
+        return
+    connection.close()
+    process = supervisor.start(["migrate"])
+    process.join()
+    if process.exitcode:
+        raise click.exceptions.Exit(process.exitcode)
+
+
+def _start_threads() -> list[threading.Thread]:
+    """As threads, beat and the Slack listener spare the memory and the start of two more processes."""
+    clock = Service(app, scheduler_cls=app.conf.beat_scheduler)
+    threads = [
+        threading.Thread(target=clock.start, name="beat", daemon=True),
+        threading.Thread(target=socket_mode.listen, args=[threading.Event()], name="Slack listener", daemon=True),
+    ]
+    for thread in threads:
+        thread.start()
+    return threads
 
 
 @contextmanager
