@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from functools import cache
+from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import Any
 
 import httpx2
@@ -68,8 +69,9 @@ class Client:
 
 @cache
 def _connections() -> httpx2.Client:
-    """Keeping them spares each step a handshake."""
-    return httpx2.Client(verify=trusted(), follow_redirects=True, limits=httpx2.Limits(max_connections=None))
+    """Keeping them spares each step a handshake. Every key shares them, so no cookie is kept."""
+    no_cookies, limits = CookieJar(DefaultCookiePolicy(allowed_domains=[])), httpx2.Limits(max_connections=None)
+    return httpx2.Client(verify=trusted(), follow_redirects=True, limits=limits, cookies=no_cookies)
 
 
 def _message(response: httpx2.Response) -> str:

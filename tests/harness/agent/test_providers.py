@@ -70,6 +70,13 @@ def test_without_a_base_url_the_responses_api_comes_first(folder, serve, monkeyp
     assert ([request.path for request in server.requests], episode.answers[0].text) == (paths, "Told: ready")
 
 
+def test_no_cookie_passes_from_one_run_to_the_next(folder, serve):
+    server = serve(Answer(openai_reply("Hello.").body, headers={"Set-Cookie": "session=first"}))
+    for _ in range(2):
+        harness.run(folder.job(providers={"main": endpoint(server)}, tools=[]))
+    assert [name.lower() for each in server.requests for name in each.headers].count("cookie") == 0
+
+
 def test_an_api_that_the_file_names_is_kept(folder, serve):
     episode = harness.run(folder.job(providers={"main": endpoint(serve(providers.OpenAI()), api="chat")}))
     assert "Use /v1/responses" in episode.stop.detail
