@@ -25,10 +25,16 @@ function show(shown) {
   document.getElementById("main").hidden = shown;
 }
 
-document.addEventListener("htmx:beforeSend", ({ detail: { elt, xhr } }) => {
-  if (elt.id !== "verdict" || !picture.querySelector("main")) return;
+document.addEventListener("htmx:beforeSend", ({ detail: { elt, xhr, requestConfig } }) => {
+  const shown = picture.querySelector("#verdict");
+  if (elt.id !== "verdict" || !requestConfig.parameters.value || !shown) return;
   show(true);
-  xhr.addEventListener("loadend", () => show(false));
+  xhr.addEventListener("loadend", () => {
+    show(false);
+    // Something more urgent may have come since the picture was taken.
+    const served = document.querySelector("#verdict[data-just-judged]");
+    if (served && served.dataset.draftOf !== shown.dataset.draftOf) document.getElementById("overtaken").hidden = false;
+  });
 });
 // A key would act on the item that is hidden. Undo is meant for that one.
 addEventListener("keydown", (event) => host.hidden || event.key === "u" || event.stopPropagation(), true);

@@ -5,8 +5,14 @@ import subprocess
 import pytest
 from django.template.loader import render_to_string
 
+from harness.formats import read_traces
+from harness.record.events import Message
+from reviewapp.service.api.fields import episode_from
+from secondlook.hook import transcript
 from tests.support import manual
+from tests.support.chats import lines
 from tests.support.installation import SECONDLOOK
+from tests.support.samples import SAMPLES, claude_line
 from tests.support.waiting import free_port
 
 PUSH = {"command": "git push --force"}
@@ -194,3 +200,15 @@ def test_no_transcript_locks_a_session_out_and_what_was_left_out_is_said(history
     run, episode = desk.checked_run(), desk.episode
     assert ("could not be sent" in str(run["unchecked"]), run["check"] == "clean") == (True, False)
     assert (episode.task, episode.answers[-1].text) == ("Look at the screen.", "It shows a form.")
+
+
+def test_the_hook_and_the_importer_agree_on_who_said_what():
+    reminder = claude_line("user", "<system-reminder>Be brief.</system-reminder>", 20)
+    summary = claude_line("user", "So far, a refund.", 21, isCompactSummary=True)
+    records = [*SAMPLES["claude-code"], reminder, reminder, summary, claude_line("user", "Thanks.", 22)]
+    (imported,) = read_traces(lines(*records), "session.jsonl")
+
+    def said(episode):
+        return [(each.role, each.text) for each in episode.of_kind(Message)]
+
+    assert said(episode_from(transcript.messages_of(records))) == said(imported.episode)

@@ -30,15 +30,15 @@ def summarise(run: Run, since: int = 0) -> None:
     usage, tools = episode.usage, list(dict.fromkeys(call.tool for call in episode.calls.values()))[:_MOST_TOOLS]
     run.profile = {"cost": usage.cost, "tokens": usage.tokens, "rounds": rounds_in(episode), "tools": tools}
     if not since:
-        outputs = Output.objects.filter(run=run.pk) if run.pk and run.outside else Output.objects.none()
+        outputs = Output.objects.filter(run=run.pk) if run.pk else Output.objects.none()
         run.search_text = ""
         _add_words(run, [run.name, run.source_id, run.conversation, *outputs.values_list("correction", flat=True)])
     _add_words(run, _searchable(episode.events[since:]))
 
 
-def add_correction(run: Run, correction: str) -> None:
-    """The caller holds the run's lock."""
-    _add_words(run, [correction])
+def follow_correction(run: Run) -> None:
+    """The run's correction has changed or gone. The caller holds its lock."""
+    summarise(run)
     run.save(update_fields=["search_text"])
 
 

@@ -8,6 +8,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
+from importlib.metadata import version
 from itertools import islice
 
 from django.db.models import Q, QuerySet
@@ -21,6 +22,8 @@ from harness.record.events import Event
 from reviewapp.oversight.intake.models import Batch, Trace
 from reviewapp.oversight.intake.turns import Turn, read_turns
 
+_RELEASE = version("secondlook")
+"""The digests begin with it, so that what a later release reads better is read again."""
 Redact = Callable[[Sequence[Event]], Sequence[Event]]
 _Splice = tuple[int, int, list[Event]]
 """A stretch of the events so far, and what takes its place."""
@@ -45,12 +48,14 @@ def episode_of(rows: QuerySet[Trace], turns: Sequence[Turn], redact: Redact) -> 
     read |= {turn.row.pk: turn for turn in read_turns(list(Trace.objects.filter(pk__in=unknown)))}
     _redact_again(kept, redact)
     order = {pk: each.order for pk, each in kept.items()} | {pk: beginning(turn.trace) for pk, turn in read.items()}
-    events, so_far, batches = list[Event](), "", set[int]()
+    events, so_far, batches = list[Event](), _RELEASE, set[int]()
     for pk in sorted(order, key=lambda pk: (order[pk], pk)):
         addition = kept.get(pk)
         if not addition or addition.before != so_far:
             # One at a time, since each may hold the whole history.
             for turn in [read[pk]] if pk in read else read_turns(list(Trace.objects.filter(pk=pk))):
+                if beginning(turn.trace) != order[pk]:  # as when it could not be read the last time
+                    return episode_of(rows, [*read.values(), turn], redact)
                 addition = _addition(turn, events, so_far, redact)
                 addition.store(pk)
         if addition and addition.before == so_far:
@@ -87,7 +92,7 @@ def _redact_again(kept: dict[int, _Addition], redact: Redact) -> None:
 
 def _addition(turn: Turn, events: Sequence[Event], before: str, redact: Redact) -> _Addition:
     merged = Episode.model_construct(events=tuple(redact(turn.trace.episode.events)))
-    if before:
+    if events:
         merged = merge(Episode.model_construct(events=tuple(events)), merged)
     splices = list(_splices(events, merged.events))
     after = hashlib.sha256(before.encode() + to_json(splices)).hexdigest()

@@ -12,7 +12,7 @@ from pydantic_core import to_json
 from harness.formats.merge import rebase
 from harness.record.episode import Call, Episode
 from harness.record.events import Event
-from reviewapp.execution.runs import outside
+from reviewapp.execution.runs import outside, search
 from reviewapp.execution.runs.models import Run
 from reviewapp.oversight.gate.models import Ticket
 from reviewapp.oversight.intake import additions
@@ -35,7 +35,7 @@ def join(project: Project, turns: Sequence[Turn]) -> bool:
     if thread.pk and not any(_is_full(run) for run in runs.values() if run.name == blank.name):
         runs = {thread.pk: thread} | runs
     rows = Trace.objects.filter(Q(run__in=runs) | Q(pk__in=[turn.row.pk for turn in turns]))
-    episode, read = additions.episode_of(rows, turns, _redacting(runs.values()))
+    episode, read = additions.episode_of(rows, turns, _redacting(runs.values(), turns))
 
     with transaction.atomic():
         locked = {pk: runs[pk].locked() for pk in sorted(runs)}
@@ -92,8 +92,10 @@ def _is_of(ticket: Ticket, turn: Turn, call: Call) -> bool:
     return ticket.digest == call.proposed_digest
 
 
-def _redacting(runs: Iterable[Run]) -> additions.Redact:
-    redactors = [run.redact for run in runs]
+def _redacting(runs: Iterable[Run], turns: Sequence[Turn]) -> additions.Redact:
+    """A secret that a new turn gives away may stand in an earlier one as a bare word."""
+    learnt = " ".join(placeholder for turn in turns for placeholder in turn.trace.episode.placeholders)
+    redactors = [run.redact.knowing(learnt) for run in runs]
 
     def redact(events: Sequence[Event]) -> Sequence[Event]:
         for each in redactors:
@@ -124,11 +126,16 @@ def _absorb(run: Run, part: Run) -> None:
 
 def _adopt(run: Run, blank: Run, episode: Episode) -> None:
     """The conversation's id may be on the root span alone, which comes last."""
-    is_free = not run.project.runs.with_fingerprint(blank.fingerprint).exists()
+    names, is_free = (
+        (run.conversation, run.source_id),
+        not run.project.runs.with_fingerprint(blank.fingerprint).exists(),
+    )
     if blank.conversation and not run.conversation and is_free:
         run.conversation, run.fingerprint = blank.conversation, blank.fingerprint
     run.source, run.source_id = SOURCE, run.source_id or blank.source_id
     run.version = outside.version_for(run.project, run.name)
+    if names != (run.conversation, run.source_id):
+        search.summarise(run)
     run.save()
     outside.update(run, _sharing(episode, run.episode))
 

@@ -82,9 +82,11 @@ class ReviewerQueue:
 
     def _serve(self) -> Item | None:
         for items in self._in_turn():
-            while candidates := list(items[:_TRIED_AT_ONCE]):  # what a colleague took first is not found again
+            refused: list[int] = []
+            while candidates := list(items.exclude(pk__in=refused)[:_TRIED_AT_ONCE]):
                 if item := next((each for each in candidates if leases.take(each, self.member)), None):
                     return item
+                refused += [each.pk for each in candidates]
         return None
 
     def _in_turn(self, later_by: int = 0) -> tuple[ItemQuerySet, ItemQuerySet]:

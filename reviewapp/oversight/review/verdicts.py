@@ -178,12 +178,12 @@ def _label(run: Run, verdict: Verdict) -> Label:
 
 def _set_text(output: Output, state: str, correction: str) -> None:
     """Nothing can be kept back that an agent has sent by itself."""
-    output.correction = correction
+    is_changed, output.correction = correction != output.correction, correction
     if output.run.delivers:
         output.state = State.WITHDRAWN if state == State.WITHHELD and output.received else state
     output.save(update_fields=["correction", "state"])
-    if correction:
-        search.add_correction(output.run, correction)
+    if is_changed:
+        search.follow_correction(output.run)
     sending.follow(output.run, output.deliverable, delay=sending.TIME_TO_UNDO)
 
 

@@ -81,9 +81,8 @@ def preview(request: MemberRequest, run_id: int) -> HttpResponse:
     """The item that is likely to follow this run's, for the page to show while a verdict is on its way."""
     item = getattr(find_run(request, run_id), "item", None)
     following = _queue(request).likely_next(item) if item and item.open else None
-    if not (following and following.run_id):
+    if not (following and following.run_id and (run := find_run(request, following.run_id)).settled):
         return HttpResponse(status=204)
-    run = find_run(request, following.run_id)
     context = _screen_context(request, run) | {"item": run.item, "messages": ()}  # those are for the page that is shown
     return render(request, "oversight/review/screen.html", context)
 

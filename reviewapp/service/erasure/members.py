@@ -16,6 +16,7 @@ from django.utils import timezone
 from harness.common.text import clean
 from reviewapp.alerts.models import Alert, Channel
 from reviewapp.core.errors import Invalid, Refusal
+from reviewapp.execution.runs import episode_cache
 from reviewapp.execution.runs.models import Run, Segment
 from reviewapp.execution.runs.search import summarise
 from reviewapp.platform.accounts import people
@@ -200,7 +201,7 @@ class Renaming:
         run.episode = run.episode_at(run.revision, run.length)
         if run.episode != before:
             summarise(run)
-            run.fence += run.outside  # so that no process goes on with the episode that it has cached
+            episode_cache.outdate(run)
             run.save(update_fields=["title", "search_text", "fence"])
             move_links(run, before, self._replace, only_current=True)
 

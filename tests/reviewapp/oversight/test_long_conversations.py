@@ -132,3 +132,34 @@ def test_a_long_session_of_codex_is_several_traces_of_one_run(agent, project, br
         told += [f"user: Q{second}", "assistant: Noted."]
     run = project.runs.get()
     assert (story(run), run.check_status, run.traces.count()) == (told, "clean", 3)
+
+
+def test_a_turn_whose_history_is_redacted_still_meets_the_turn_that_it_repeats(agent, project, broker):
+    send_turn(agent, broker, 1, "Try hunter2x9")
+    history, call = [user("Try hunter2x9"), says("Noted.")], ("log_in", {"password": "hunter2x9"}, "ok")
+    agent.send(
+        request(*agent_run("Log in", call, answer="Done.", conversation="t", history=history), trace=2, later=4000)
+    )
+    broker.work()
+    told = story(project.runs.get())
+    assert ("hunter2x9" in str(told), sum(line.startswith("user: Try") for line in told)) == (False, 1)
+
+
+def test_a_trace_that_once_could_not_be_read_gets_its_place_back(agent, project, broker, monkeypatch):
+    send_turn(agent, broker, 1, "One")
+    project.traces.update(addition="")
+    readers = iter([turns.trace_of, lambda _: 1 / 0])  # the new trace is read first
+    with monkeypatch.context() as patch:
+        patch.setattr(turns, "trace_of", lambda requests: next(readers)(requests))
+        send_turn(agent, broker, 2, "Two")
+    assert project.runs.get().unchecked
+    send_turn(agent, broker, 3, "Three")
+    assert story(project.runs.get())[::2] == ["user: One", "user: Two", "user: Three"]
+
+
+def test_a_conversation_is_found_by_an_id_that_came_late(agent, project, broker):
+    *children, root = agent_run("Hello", answer="Noted.", conversation="ticket-9931")
+    for spans in (children, [root]):
+        agent.send(request(*spans))
+        after_a_quiet_time(project, broker)
+    assert search.matching(project, q="ticket-9931").count() == 1

@@ -147,34 +147,9 @@ class Run(models.Model):
 
     @cached_property
     def episode(self) -> Episode:
-        if not self._is_cached:
-            return self.episode_at(self.revision, self.length)
-        segments = self.segments.filter(revision=self.revision, position__lt=self.length).order_by("position")
-        stored, kept = segments.values_list("position", "events"), episode_cache.episodes.get(self._identity)
-        rows = list(stored.filter(position__gte=kept.position)) if kept and kept.revision == self.revision else []
-        if kept and rows and (rows[0][0], hash(rows[0][1])) == (kept.position, kept.checksum):
-            episode, characters, new = kept.episode, kept.characters, rows[1:]
-        else:
-            episode, characters, new = Episode(), 0, (rows := list(stored))
-        if new:
-            episode = episode.extended(*Segment.unpack(text for _, text in new).events)
-        if rows:
-            self._keep(episode, *rows[-1], characters + sum(len(text) for _, text in new))
-        return episode
-
-    @property
-    def _identity(self) -> tuple[object, ...]:
-        """After a restore, an id may be that of another run. Whoever rewrites segments in place raises the fence."""
-        return self.pk, self.created_at, self.fence
-
-    @property
-    def _is_cached(self) -> bool:
-        is_long = self.length >= episode_cache.WORTH_KEEPING
-        return is_long and (self.status == self.Status.OPEN or episode_cache.episodes.get(self._identity) is not None)
-
-    def _keep(self, episode: Episode, position: int, text: str, characters: int) -> None:
-        kept = episode_cache.Kept(episode, self.revision, position, hash(text), characters)
-        episode_cache.episodes.keep(self._identity, kept)
+        if episode_cache.covers(self):
+            return episode_cache.read(self, Segment.unpack)
+        return self.episode_at(self.revision, self.length)
 
     def episode_at(self, revision: int, length: int | None = None) -> Episode:
         """The episode as it once was. An old revision is kept only while something that a person did names it."""
@@ -214,8 +189,8 @@ class Run(models.Model):
         episode = self.episode.extended(*shown)
         segment.save()
         self.episode, self.length = episode, len(episode.events)
-        if not segment.position and self._is_cached:  # a new revision need not be parsed again
-            self._keep(episode, 0, segment.events, len(segment.events))
+        if not segment.position and episode_cache.covers(self):  # a new revision need not be parsed again
+            episode_cache.keep(self, episode, 0, segment.events, len(segment.events))
 
     def forget_secrets(self) -> None:
         """Once it has finished, no model needs them. An answer or a patch that holds one still does."""

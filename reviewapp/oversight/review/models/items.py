@@ -102,7 +102,7 @@ class ItemQuerySet(models.QuerySet["Item"]):
         return self.filter(Routes(project.pk).to(lambda team: team.name == name), assignee=None)
 
     def of_nobody(self, project: Project) -> "ItemQuerySet":
-        return self.filter(~Routes(project.pk).to(bool), assignee=None)
+        return self.filter(~Routes(project.pk).to(lambda _: True), assignee=None)
 
     def overdue(self, jobs: Iterable[Job]) -> "ItemQuerySet":
         now = timezone.now()
