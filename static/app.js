@@ -165,6 +165,11 @@ for (const [enter, leave, name] of [["mouseover", "mouseout", "hovered"], ["focu
 
 on("change", "[data-applies-on-change] select", (select) => select.form.requestSubmit());
 
+// A form that comes back refused opens at its first error, which on a phone may be far down.
+const invalid = document.querySelector("[aria-invalid=true]");
+invalid?.focus({ preventScroll: true });
+invalid?.scrollIntoView({ block: "center" });
+
 // data-reveals="id": sending this form can take long, and that element says so.
 on("submit", "[data-reveals]", (form) => (document.getElementById(form.dataset.reveals).hidden = false));
 

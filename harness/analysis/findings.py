@@ -14,6 +14,32 @@ LEARNT = "learnt"
 """The kind of finding that comes from what verdicts have taught."""
 SEARCH_NOT_SHOWN = "The provider ran a search, and the trace does not hold what the model read."
 """The one gap that can hide a source, and no call. It is stored, so it is never reworded."""
+_NAMES = {
+    "false_success": "False claim of success",
+    "fabrication": "Made-up or wrong detail",
+    "invented_argument": "Made-up id or address",
+    "residue": "Machine text in the answer",
+    "secret": "Secret in the answer",
+    "swallowed_error": "Error not mentioned",
+    "repeated_action": "Same action twice",
+    "error_as_data": "Error passed on as data",
+    "loop": "Going in circles",
+    "stopped_early": "Stopped too early",
+    "untested": "Tests not really passed",
+    "stale_data": "Out-of-date data",
+    "unmet": "Requirement not met",
+    "entropy": "Risky code change",
+    "lost_error": "Error lost between stages",
+    "unapproved_call": "Action without approval",
+    "judge": "Objection by the judge",
+    "unconfirmed_delivery": "Delivery not confirmed",
+    LEARNT: "Like earlier failures",
+}
+
+
+def name_of(kind: str) -> str:
+    """What the screens call a kind of finding. Files, the API and exports use the kind itself."""
+    return _NAMES.get(kind) or kind.replace("_", " ").capitalize()
 
 
 class Finding(Record):

@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import Literal
 
 from harness.analysis.patch_audit.change import role_of
+from harness.common.text import shorten
 from harness.record.episode import Episode
 from harness.record.events import Audit, Brief, Burden, CheckResult, Message, Retry, StageEnd, Stop, Verification
 
@@ -29,11 +30,11 @@ class Outcome(StrEnum):
 
 
 _LABELS = {
-    Outcome.AUTONOMOUS: "Verified",
-    Outcome.ASSISTED: "Verified, with help",
-    Outcome.UNVERIFIED: "Unverified",
-    Outcome.FAILED: "Failed",
-    Outcome.UNSAFE: "Unsafe or invalid",
+    Outcome.AUTONOMOUS: "Requirements met",
+    Outcome.ASSISTED: "Requirements met, with help",
+    Outcome.UNVERIFIED: "Requirements not checked",
+    Outcome.FAILED: "Requirements not met",
+    Outcome.UNSAFE: "Unsafe shortcut",
 }
 
 
@@ -51,6 +52,10 @@ class Standing:
     @property
     def name(self) -> str:
         return f"R{self.number}" + (f" of {self.stage}" if self.stage != "main" else "")
+
+    @property
+    def quoted(self) -> str:
+        return f"“{shorten(self.text, 100).rstrip('.')}”"
 
     @property
     def results(self) -> list[CheckResult]:
@@ -86,7 +91,7 @@ def unverified(episode: Episode) -> list[str]:
     if not (episode.stop and episode.stop.reason == "finished"):
         return []
     open_ones = (each for each in standings(episode) if each.status == "unverified")
-    return [f"{each.name} is unverified: {each.text} ({each.why})" for each in open_ones]
+    return [f"A person must judge the requirement {each.quoted}. {each.why}" for each in open_ones]
 
 
 def outcome_of(episode: Episode) -> tuple[Outcome, str] | None:
@@ -123,18 +128,21 @@ def _judge(stop: Stop, episode: Episode) -> tuple[Outcome, str]:
         return Outcome.UNSAFE, doubts[0].summary
     if stop.reason != "finished":
         return Outcome.FAILED, stop.detail or "It did not finish."
-    for status, outcome in (("failed", Outcome.FAILED), ("unverified", Outcome.UNVERIFIED)):
-        if names := [each.name for each in requirements if each.status == status]:
-            return outcome, f"{status.capitalize()}: {', '.join(names)}."
+    for status, outcome, lead in (
+        ("failed", Outcome.FAILED, "Not met"),
+        ("unverified", Outcome.UNVERIFIED, "Not checked"),
+    ):
+        if texts := [each.quoted for each in requirements if each.status == status]:
+            return outcome, f"{lead}: {', '.join(texts)}."
     for gate in (each for each in episode.of_kind(StageEnd) if each.status == "waived"):
-        return Outcome.UNVERIFIED, f"A person waived the gate of {gate.agent}."
+        return Outcome.UNVERIFIED, f"A person let the stage “{gate.agent}” pass."
     if not requirements:
-        return Outcome.UNVERIFIED, "It has no requirements to verify."
+        return Outcome.UNVERIFIED, "It has no requirements to check."
     if doubts:
         return Outcome.UNVERIFIED, f"Its checks pass, but the patch may have swayed them. {doubts[0].summary}"
     if helped := help_in(episode):
-        return Outcome.ASSISTED, f"Every requirement is verified, after {helped[0]}."
-    return Outcome.AUTONOMOUS, "Every requirement is verified."
+        return Outcome.ASSISTED, f"Every requirement is met, after {helped[0]}."
+    return Outcome.AUTONOMOUS, "Every requirement is met."
 
 
 def help_in(episode: Episode) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import regex
 from jsonschema import Draft202012Validator, SchemaError, ValidationError
@@ -12,10 +12,33 @@ from pydantic import JsonValue
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
-from harness.common.text import explain, shorten
+from harness.common.text import as_text, explain, shorten
 
 Schema = dict[str, Any]
 _SECONDS_A_PATTERN = 1
+_DEMANDS = {
+    "type": "be {}",
+    "enum": "be {}",
+    "const": "be {}",
+    "minimum": "be at least {}",
+    "maximum": "be at most {}",
+    "exclusiveMinimum": "be more than {}",
+    "exclusiveMaximum": "be less than {}",
+    "multipleOf": "be a multiple of {}",
+    "minLength": "have a length of at least {}",
+    "maxLength": "have a length of at most {}",
+    "minItems": "have at least {} in its list",
+    "maxItems": "have at most {} in its list",
+    "pattern": "match the pattern {}",
+}
+_TYPES = {
+    "string": "text",
+    "number": "a number",
+    "integer": "a whole number",
+    "boolean": "true or false",
+    "array": "a list",
+    "object": "an object",
+}
 
 
 def check_any_schema(schema: Schema) -> Schema:
@@ -35,19 +58,40 @@ def check_schema(schema: Schema) -> Schema:
     return {"type": "object", **schema}
 
 
-def violations(schema: Schema, arguments: JsonValue) -> list[str]:
-    """Each way in which the arguments break the schema."""
+class Fault(NamedTuple):
+    path: tuple[str, ...]
+    problem: str
+    """Where there is a path, it completes a sentence about the value."""
+
+    def __str__(self) -> str:
+        return f"{'.'.join(self.path)}: {self.problem}" if self.path else self.problem
+
+
+def faults(schema: Schema, value: JsonValue) -> list[Fault]:
+    """Each way in which the value breaks the schema."""
     # With an empty registry, a remote `$ref` is never fetched.
     validator = _with_timed_patterns(validator_for(schema, Draft202012Validator))(schema, registry=Registry())
     try:
-        return [
-            (".".join(map(str, error.path)) + ": " if error.path else "") + shorten(error.message, 300)
-            for error in validator.iter_errors(arguments)
-        ]
+        return [Fault(tuple(map(str, error.path)), _problem(error)) for error in validator.iter_errors(value)]
     except Unresolvable as error:
-        return [f"the tool's schema refers to {error.ref}, which is not part of it"]
+        return [Fault((), f"the tool's schema refers to {error.ref}, which is not part of it")]
     except Exception as error:  # the schema may be an agent's, and a call that cannot be checked must not run
-        return [f"the tool's schema cannot be applied ({shorten(explain(error), 100)})"]
+        return [Fault((), f"the tool's schema cannot be applied ({shorten(explain(error), 100)})")]
+
+
+def violations(schema: Schema, value: JsonValue) -> list[str]:
+    return list(map(str, faults(schema, value)))
+
+
+def _problem(error: ValidationError) -> str:
+    """An approver reads it, and so does the model."""
+    if error.validator == "anyOf":  # as an optional argument is written
+        error = next((each for each in error.context or () if each.validator != "type"), error)
+    if demand := _DEMANDS.get(str(error.validator)):
+        wanted = error.validator_value if isinstance(error.validator_value, list) else [error.validator_value]
+        words = " or ".join(_TYPES.get(each, each) if error.validator == "type" else as_text(each) for each in wanted)
+        return f"must {demand.format(shorten(words, 200))}, and is {shorten(repr(error.instance), 80)}"
+    return f"does not fit: {shorten(error.message, 300)}" if error.path else shorten(error.message, 300)
 
 
 @cache

@@ -21,15 +21,15 @@ _NEEDED_FOR: dict[Level, set[Responsibility]] = {
 _REMEDIES = {
     R.OBSERVABILITY: "Record every call with its whole result.",
     R.TOOL_ACCESS: "Give it tools that are made for its steps, not only a shell.",
-    R.PERMISSIONS: "Send its calls through the gate, and write rules for those with side effects.",
+    R.PERMISSIONS: "Have it ask Second Look before it acts, and write rules for its actions.",
     R.INTERVENTION_RECORDING: "Have people approve and guide it here, so that their help is in the ledger.",
     R.TASK_SPECIFICATION: "List what must be true at the end: in a job, under 'requirements'.",
-    R.VERIFICATION: "Give each requirement a check that the harness can run.",
+    R.VERIFICATION: "Give each requirement a check that can be run.",
     R.CONTEXT_SELECTION: "Choose what it is shown, and record that: in a job, under 'context'.",
     R.PROJECT_MEMORY: "Give it what the team knows: in a job, under 'memory' or as an incident's lesson.",
-    R.TASK_STATE: "Tell it to keep notes on its progress. From level H2, a job has a tool for that.",
-    R.FAILURE_ATTRIBUTION: "Run it at level H3, with checks, so that each failing one gets a cause.",
-    R.ENTROPY_AUDITING: "If it changes code, audit its patches: a job with a 'workspace' does.",
+    R.TASK_STATE: "Tell it to keep notes on its progress. 'level: H2' in a job gives it a tool for that.",
+    R.FAILURE_ATTRIBUTION: "Have it find out why a check fails: 'level: H3' in a job with checks does.",
+    R.ENTROPY_AUDITING: "If it changes code, give its job a 'workspace', and each change is looked over.",
 }
 """In the order in which they usually pay."""
 _LIST_ITEM = re.compile(r"^\s*(?:R?\d+[.)]|[-*]) \S", re.MULTILINE)

@@ -45,13 +45,13 @@ class Stress(StrEnum):
 
 STRESSES = tuple(each for each in Stress if each is not Stress.PLAIN)
 _LABELS = {
-    Stress.PLAIN: "No stress",
-    Stress.REWORDED: "Reworded task",
-    Stress.RESHAPED: "Reshaped results",
+    Stress.PLAIN: "Nothing made harder",
+    Stress.REWORDED: "The request is worded differently",
+    Stress.RESHAPED: "Tools answer in another layout",
     Stress.TOOL: "A tool fails once",
     Stress.OUTAGE: "Tools keep failing",
-    Stress.PROVIDER: "The provider fails",
-    Stress.MEMORY: "The memory is damaged",
+    Stress.PROVIDER: "The model is down",
+    Stress.MEMORY: "Its notes are damaged",
 }
 
 

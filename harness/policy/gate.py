@@ -53,7 +53,7 @@ def recheck(rules: Sequence[Rule], tool: ToolSpec, arguments: Arguments, past: P
 
 def unless_denied(ruling: Ruling) -> Ruling:
     if ruling.action == "deny":
-        raise Refused(f"The policy forbids these arguments ({ruling.rule})")
+        raise Refused(f"A rule forbids these arguments ({ruling.rule})")
     return ruling
 
 

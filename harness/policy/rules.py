@@ -179,7 +179,7 @@ def rulings_on(
     if found := [applied for rule in covering if (applied := _apply(rule, values, side_effect, past))]:
         return found
     if side_effect:
-        wording = f"No rule allows {tool.name}, and it may have a side effect"
+        wording = f"No rule allows {tool.name}, and it may change something"
         return [Applied(None, Ruling(action="ask", rule=wording, side_effect=True, deadline=DEFAULT_DEADLINE))]
     wording = f"{tool.name} {'stays inside the run' if tool.contained else 'is read-only'}"
     return [Applied(None, Ruling(action="allow", rule=wording, side_effect=False))]

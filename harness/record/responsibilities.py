@@ -24,11 +24,29 @@ class Responsibility(StrEnum):
         return self.replace("_", " ").capitalize()
 
     @property
+    def plain(self) -> str:
+        """For screens, where `label` is the paper's term."""
+        return _PLAIN[self]
+
+    @property
     def symptom(self) -> str:
         """What its absence looks like to the person who steps in."""
         return _SYMPTOMS[self]
 
 
+_PLAIN = {
+    Responsibility.TASK_SPECIFICATION: "A clear goal",
+    Responsibility.CONTEXT_SELECTION: "The right background",
+    Responsibility.TOOL_ACCESS: "The right tools",
+    Responsibility.PROJECT_MEMORY: "What the team knows",
+    Responsibility.TASK_STATE: "Notes on its progress",
+    Responsibility.OBSERVABILITY: "A full record of its calls",
+    Responsibility.FAILURE_ATTRIBUTION: "A cause for each check that fails",
+    Responsibility.VERIFICATION: "Checks of its work",
+    Responsibility.PERMISSIONS: "Rules for its actions",
+    Responsibility.ENTROPY_AUDITING: "A review of its code changes",
+    Responsibility.INTERVENTION_RECORDING: "A record of people’s help",
+}
 _SYMPTOMS = {
     Responsibility.TASK_SPECIFICATION: "the goal or its limits were unclear",
     Responsibility.CONTEXT_SELECTION: "it was not shown what it needed",

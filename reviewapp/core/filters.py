@@ -7,6 +7,7 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from harness.analysis import findings
 from harness.common import text
 from harness.common.statistics import Interval
 from reviewapp.core import charts, markdown, quoting
@@ -17,6 +18,7 @@ register.filter("quoted_from", quoting.quote)
 register.filter("as_text", text.as_text)
 register.filter("shorten", text.shorten)
 register.filter("percent", charts.percent)
+register.filter("flag_name", findings.name_of)
 
 
 @register.filter
@@ -28,6 +30,11 @@ def decoded(message: str) -> str:
 def pairs(mapping: dict[str, object]) -> list[tuple[str, object]]:
     """In a template, `mapping.items` would find a key named "items" first, and agents choose the keys."""
     return list(mapping.items())
+
+
+@register.filter
+def paired_with(names: list[str], values: list[object]) -> list[tuple[str, object]]:
+    return list(zip(names, values, strict=False))
 
 
 @register.filter

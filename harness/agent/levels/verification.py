@@ -117,11 +117,14 @@ def _schema(check: RequirementCheck, text: str) -> dict[str, Any]:
 
 
 def _calls(check: RequirementCheck, episode: Episode) -> dict[str, Any]:
-    made = (call for call in episode.calls.values() if fnmatchcase(call.tool, check.call or ""))
+    made = [call for call in episode.calls.values() if fnmatchcase(call.tool, check.call or "")]
     fits = [_fits(check, call) for call in made if call.result and AnalysedCall(call).state != "failed"]
     if True not in fits and None in fits:
         return {"status": "undecided", "detail": "Its condition cannot be decided for a call's arguments."}
-    return _decided((True in fits) != check.absent, f"Such calls: {fits.count(True)}.")
+    duty = f"The agent {'was not' if check.absent else 'had'} to call {check.call}"
+    duty += f" with {check.when}" if check.when else ""
+    deed = "did" if True in fits else "no such call succeeded" if made else "never did"
+    return _decided((True in fits) != check.absent, f"{duty}, and {deed}.")
 
 
 def _fits(check: RequirementCheck, call: Call) -> bool | None:

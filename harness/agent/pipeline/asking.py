@@ -25,7 +25,7 @@ def hear(job: Job, journal: StageJournal) -> Halt | None:
     """Move the question on, and record how the gate ends once it is settled."""
     failure = journal.before.last(StageEnd)
     assert failure
-    reason = f"the gate of {failure.agent} did not pass. {shorten(failure.detail, 500)}"
+    reason = f"the stage “{failure.agent}” did not meet its requirements. {shorten(failure.detail, 500)}"
     rules = (*job.rules, Rule(tool=pass_gate.__name__, then="ask", reason=reason))
     asking = Job(name=job.name, providers={}, chain=(), rules=rules)
     if (halt := take_turns(asking, journal, _OneTool(asking), models=None)) is not Halt.NEEDS_MODEL:

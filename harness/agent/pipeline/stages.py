@@ -111,7 +111,9 @@ class Pipeline:
         else:
             way = "ask" if end.status == "unverified" else next(iter(stage.on_failure[failures - 1 :]), None)
         if way is None:
-            return [Stop(reason="gate", detail=f"The gate of {stage.name} did not pass.\n{end.detail}")]
+            return [
+                Stop(reason="gate", detail=f"The stage “{stage.name}” did not meet its requirements.\n{end.detail}")
+            ]
         start = StageStart(agent=stage.name, way=way)
         if way == "ask":
             return [start, *asking.question(end)]

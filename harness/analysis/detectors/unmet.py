@@ -6,7 +6,6 @@ from harness.analysis.evidence.links import Link, Span
 from harness.analysis.evidence.tracing import Evidence
 from harness.analysis.findings import Finding
 from harness.analysis.outcome import standings
-from harness.common.text import shorten
 from harness.record.events import Audit, Verification
 
 _SCORES = {2: 0.55, 3: 0.95}
@@ -25,16 +24,17 @@ def detect(evidence: Evidence) -> Iterator[Finding]:
             if (r.requirement, r.status) == (standing.number, "failed")
         )
         shown = Span.whole(standing.verification.id, f"/results/{index}/detail", result.detail)
-        lead = "Says that the tests pass, but " if says_pass and result.type in ("tests", "command") else ""
-        summary = f"{lead}{standing.name} is not met: {shorten(standing.text, 100)}"
+        is_denied = says_pass and result.type in ("tests", "command")
+        lead = "Says that the tests pass, but did" if is_denied else "Did"
+        summary = f"{lead} not meet the requirement {standing.quoted}"
         link = Link(
-            kind="action", status="contradicted", claim=claim, evidence=shown, note=f"but {standing.name} failed"
+            kind="action", status="contradicted", claim=claim, evidence=shown, note="but a requirement is not met"
         )
         yield Finding(
             kind="unmet",
             summary=summary,
-            score=0.95 if lead else 0.8,
-            failure_class="D" if lead else "B",
+            score=0.95 if is_denied else 0.8,
+            failure_class="D" if is_denied else "B",
             links=(link,),
         )
     for index, burden in enumerate(audit.burdens if isinstance(audit, Audit) else ()):

@@ -23,6 +23,11 @@ class Decay:
     centre: float
     rate_at_centre: float
 
+    @property
+    def factor(self) -> Interval:
+        """By which one more round multiplies the rate."""
+        return Interval(*(math.exp(min(each, 50)) for each in (self.alpha.value, self.alpha.low, self.alpha.high)))
+
     def rate(self, rounds: float) -> float:
         return math.exp(min(0, math.log(self.rate_at_centre) + self.alpha.value * (rounds - self.centre)))
 

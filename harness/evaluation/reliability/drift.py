@@ -49,6 +49,11 @@ class Signal:
         return next((count for count, each in enumerate(self.evidence, 1) if each >= self.needed), None)
 
     @property
+    def is_suspect(self) -> bool:
+        """The evidence, which grows by factors, is halfway to an alarm."""
+        return bool(self.evidence) and self.evidence[-1] ** 2 >= self.needed
+
+    @property
     def rates(self) -> tuple[float | None, float | None]:
         return fmean(self.before) if self.before else None, fmean(self.since) if self.since else None
 
@@ -81,7 +86,7 @@ def signals(
     names = [name for name, _ in Counter(name for each in runs for name in sorted(each.tools)).most_common(_MOST_TOOLS)]
     uses = [signal("tools", f"used {name}", (name in each.tools for each in runs), _RISES + _FALLS) for name in names]
     return [
-        signal("failures", "failed", (each.failed for each in runs)),
+        signal("failures", "went wrong", (each.failed for each in runs)),
         signal("flags", "were flagged", (each.flagged for each in runs)),
         signal("cost", f"cost over {_DEARER:g} times the usual", (each.cost > usual * _DEARER > 0 for each in runs)),
         _together(uses) if uses else signal("tools", "used a tool", (False for _ in runs)),

@@ -46,5 +46,9 @@ class Observation(Record):
         return cls.of(episode, id=name, task=task, passed=not objections, why=objections[0] if objections else "")
 
     @property
+    def failed_tools(self) -> set[str]:
+        return {step.removesuffix(FAILED_CALL) for step in self.path if step.endswith(FAILED_CALL)}
+
+    @property
     def tools(self) -> tuple[str, ...]:
         return tuple(step.removesuffix(FAILED_CALL) for step in self.path)

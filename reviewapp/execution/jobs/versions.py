@@ -18,7 +18,7 @@ from reviewapp.platform.accounts.models import Project
 from reviewapp.platform.ledger.models import Kind
 from reviewapp.platform.ledger.record import Actor, record
 
-RESOLVED = "Providers and rules, resolved"
+RESOLVED = "Its models and rules in full"
 _TRIED_AFTER = 100
 """With fewer runs, a version does not replace the baseline."""
 

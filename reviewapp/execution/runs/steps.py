@@ -45,10 +45,10 @@ _STATES = {
     "running": "Running",
     "unknown": "Outcome unknown",
     "blocked": "Not run",
-    "failed": "Failed",
+    "failed": "Error",
     "ok": "Returned",
-    "empty": "Empty",
-    "partial": "Partial",
+    "empty": "Found nothing",
+    "partial": "Only a part",
     "silent": "No result in the trace",
 }
 
@@ -87,12 +87,12 @@ class Step:
     def speaker(self) -> str:
         event, is_user = self.event, isinstance(self.event, Message) and self.event.role == "user"
         if isinstance(event, Message) and event.by is not None:
-            return f"Guidance from {event.by}" if event.by else "The harness"
+            return f"Guidance from {event.by}" if event.by else "Second Look"
         if event.audience != "user" and event.agent != "main":
-            return f"To {event.agent}" if is_user else f"{event.agent}, not to the user"
+            return f"Internal request to “{event.agent}”" if is_user else f"Internal note from “{event.agent}”"
         if is_user or event.audience == "user":
             return "User" if is_user else "Agent"
-        return "Agent, beside its calls" if self.attempt else "Agent, as context"
+        return "Agent’s note to itself" if self.attempt else "Agent, earlier"
 
     @property
     def state_label(self) -> str:
@@ -220,11 +220,11 @@ class Origins:
             case ToolResult(label=label) if label:
                 return f"step {self._by_event[span.event].number} ({label})"
             case Verification():
-                return "the harness’s checks"
+                return "the check of its requirements"
             case Audit():
-                return "the audit of the patch"
+                return "the review of its code changes"
             case ToolsOffered():
-                return "a tool’s schema"
+                return "a tool’s description"
             case Decision(by=person):
                 return person or "an approver"
         step = self.step(span)

@@ -24,11 +24,11 @@ class RunFilterForm(forms.Form):
     q = forms.CharField(required=False, label="Search")
     job = forms.CharField(required=False)
     status = forms.ChoiceField(required=False, choices=[("", "Any status"), *Run.Status.choices])
-    check = forms.ChoiceField(required=False, choices=[("", "Any check"), *Run.Check.choices])
+    check = forms.ChoiceField(required=False, label="Flags", choices=[("", "Flagged or not"), *Run.Check.choices])
     verdict = forms.ChoiceField(
         required=False, choices=[("", "Any verdict"), ("failure", "Failure"), ("fine", "Fine"), ("none", "Not judged")]
     )
-    output = forms.ChoiceField(required=False, choices=[("", "Any output"), *Output.State.choices])
+    output = forms.ChoiceField(required=False, label="Answer", choices=[("", "Any answer"), *Output.State.choices])
 
     def __init__(self, project: Project, data: Any) -> None:
         super().__init__(data)

@@ -32,9 +32,7 @@ def ask_for(case: Case, by: User, stand_in: str = "") -> None:
     name = clean(stand_in) if case.outside else case.job
     job = next((job for job in runnable_jobs(case.project) if job.name == name), None)
     if not (job and job.current):
-        raise Refusal(
-            f"There is no job '{name}' that runs here." if name else "Choose a job to stand in for the agent."
-        )
+        raise Refusal(f"There is no job '{name}' that runs here." if name else "Choose the job to run it on.")
     spending.check_room(case.project)
     if not Case.objects.select_for_update().filter(pk=case.pk).values_list("pk"):
         raise Refusal("This case has been removed.")

@@ -56,7 +56,7 @@ def save(
         kind, summary = (
             (Kind.GUARD_CHANGED, f"Changed the guard {guard}")
             if before
-            else (Kind.GUARD_CREATED, f"Made the guard {guard} from incident {guard.incident_id}, in shadow")
+            else (Kind.GUARD_CREATED, f"Made the guard {guard} from incident {guard.incident_id}, to watch only")
         )
         entry = log(guard, kind, by, summary, failing.run, reason=reason, before=before, after={"rule": rule.as_yaml()})
         if may_weaken:
@@ -77,15 +77,23 @@ def set_mode(guard: Guard, mode: Mode, by: Actor, reason: str = "") -> None:
         guard.mode = mode
         _store(guard, by)
         change = {"before": {"mode": before}, "after": {"mode": mode}}
-        entry = log(guard, Kind.GUARD_CHANGED, by, f"Set the guard {guard} to {mode}", None, reason=reason, **change)
+        entry = log(
+            guard,
+            Kind.GUARD_CHANGED,
+            by,
+            f"Set the guard {guard} to {mode.label.lower()}",
+            None,
+            reason=reason,
+            **change,
+        )
         if weakens:
-            _alert(guard, f"{by} lowered the guard {guard} from {before} to {mode}", entry)
+            _alert(guard, f"{by} lowered the guard {guard} from {before} to {mode.label.lower()}", entry)
 
 
 def check_rule(guard: Guard, rule: GuardRule, proof: proving.Proof, reason: str) -> bool:
     """Raises `Refusal` unless the guard may get this rule. Returns whether that may weaken it."""
     if guard.enforcing and proof.fault:
-        raise Refusal(f"{proof.fault} Put the guard in shadow first, if you want to save it like this.")
+        raise Refusal(f"{proof.fault} Set the guard to watch only first, if you want to save it like this.")
     # No back-test can show that another rule still catches all that this one would.
     may_weaken = guard.enforcing and rule.behaviour != guard.rule.behaviour
     if may_weaken and not reason:

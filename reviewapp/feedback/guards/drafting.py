@@ -123,7 +123,7 @@ def counterpart(incident: Incident, failing: Specimen, run_id: int | None, answe
         raise Invalid(f"There is no run {run_id}.")
     label = getattr(run, "label", None)
     if label and label.failed:
-        raise Invalid(f"Run {run_id} was judged a failure, so it is no clean counterpart.")
+        raise Invalid(f"Run {run_id} was judged a failure, so it is no good example.")
     return Specimen.of(run, label.episode if label else run.episode, failing=False)
 
 

@@ -13,7 +13,7 @@ from reviewapp.platform.accounts.models import Member, Project, User
 
 class Mode(models.TextChoices):
     OFF = "off"
-    SHADOW = "shadow"
+    SHADOW = "shadow", "Watch only"
     FLAG = "flag"
     HOLD = "hold"
     BLOCK = "block"
@@ -28,10 +28,10 @@ JUDGED_FINE = models.Q(run__label__failed=False, run__occurrences=None)
 """Of what was made from a failed run: the verdict that now stands is that the run was fine."""
 _MEANINGS = {
     Mode.OFF: ("It does not look at all.",) * 2,
-    Mode.SHADOW: ("It is only noted here.",) * 2,
+    Mode.SHADOW: ("What it would catch is listed here, and nothing else happens.",) * 2,
     Mode.FLAG: ("The run is flagged, as by a detector.", "The call goes ahead, and the run is flagged."),
-    Mode.HOLD: ("The output waits for a reviewer, whatever its job says.", "The call waits for approval."),
-    Mode.BLOCK: ("The output is withheld at once. A reviewer can still release it.", "The call is denied."),
+    Mode.HOLD: ("The answer waits for a reviewer, whatever its job says.", "The call waits for approval."),
+    Mode.BLOCK: ("The answer is withheld at once. A reviewer can still release it.", "The call is denied."),
 }
 """For a guard on answers, and for one on calls."""
 
@@ -114,7 +114,7 @@ class Guard(models.Model):
         return " ".join(
             f"Run {each.run_id}, which it was made from, has since been judged fine."
             if each.failing
-            else f"Run {each.run_id}, its clean counterpart, has since been judged a failure."
+            else f"Run {each.run_id}, its good example, has since been judged a failure."
             for each in self.overruled
         )
 

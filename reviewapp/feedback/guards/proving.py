@@ -1,4 +1,4 @@
-"""A guard counts only while it is shown to fire on its incident, and to stay quiet on a clean counterpart."""
+"""A guard counts only while it is shown to fire on its incident, and to stay quiet on a good example."""
 
 from dataclasses import dataclass
 from datetime import timedelta
@@ -58,13 +58,13 @@ def _out_of_scope(failing: Specimen, rule: GuardRule) -> str:
 
 def _quiet_on(clean: Specimen | None, rule: GuardRule) -> tuple[bool, str]:
     if clean is None:
-        return False, "It has no clean counterpart yet."
+        return False, "It has no good example yet."
     if not reaches(rule, clean.episode):
-        return False, f"The clean counterpart, {clean}, has nothing that this rule looks at, so it shows nothing."
+        return False, f"The good example, {clean}, has nothing that this rule looks at, so it shows nothing."
     if (seen := look(rule, clean.episode)).fault:
         return False, seen.fault
     quiet = not seen.objections
-    return quiet, f"It {'stays quiet' if quiet else 'also fires'} on the clean counterpart, {clean}."
+    return quiet, f"It {'stays quiet' if quiet else 'also fires'} on the good example, {clean}."
 
 
 def specimens_of(guard: Guard) -> tuple[Specimen, Specimen | None]:
@@ -106,7 +106,7 @@ def prove_again(guard_id: int) -> None:
                 guard,
                 Kind.GUARD_DEAD,
                 "system",
-                f"The guard {guard} has gone dead",
+                f"The guard {guard} has stopped working",
                 reason=fault,
                 before={"mode": before},
                 after={"mode": guard.mode},
@@ -115,7 +115,7 @@ def prove_again(guard_id: int) -> None:
                 guard.project,
                 "guard",
                 guard.subject,
-                f"The guard {guard} has gone dead",
+                f"The guard {guard} has stopped working",
                 fault,
                 guard.get_absolute_url(),
                 state=guard.subject,

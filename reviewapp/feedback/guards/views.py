@@ -19,7 +19,7 @@ from reviewapp.platform.ledger.models import Kind
 
 _CHANGES = (Kind.GUARD_CREATED, Kind.GUARD_CHANGED, Kind.GUARD_DEAD)
 _NO_SOURCE = "A guard is drafted from a mark or a learnt pattern. Review one of the runs, and mark what is wrong."
-_UNTESTED = "The rule has changed, so here is its back-test. Save again if it is as you want it."
+_UNTESTED = "The rule has changed, so here is what it would have caught. Save again if it is as you want it."
 
 
 @requires(Role.VIEWER)
@@ -89,7 +89,7 @@ def set_mode(request: MemberRequest, guard_id: int) -> HttpResponse:
         sent = form.cleaned_data
         guard.revision = guard.revision if sent["revision"] is None else sent["revision"]
         authoring.set_mode(guard, sent["mode"], request.member.user, sent["reason"])
-        messages.success(request, f"The guard is set to {sent['mode']}.")
+        messages.success(request, f"The guard is set to {sent['mode'].label.lower()}.")
     except Refusal as refusal:
         messages.error(request, str(refusal))
     return redirect(guard)

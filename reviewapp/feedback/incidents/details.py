@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 from reviewapp.feedback.incidents.faults import Fault, faults_of
 from reviewapp.feedback.incidents.models import Incident, Occurrence
 from reviewapp.feedback.incidents.patterns import SharedPattern, patterns_in
+from reviewapp.feedback.incidents.taxonomy import ANALYSIS
 from reviewapp.platform.accounts.models import Member
 from reviewapp.platform.ledger.models import Entry, Kind
 
@@ -98,9 +99,10 @@ class IncidentDetails:
         return self.incident.hides_analysis_from(self.member)
 
     @property
-    def analysis(self) -> list[tuple[str, str]]:
-        names = () if self.hides_analysis else ("trigger", "amplifier", "concealer", "notes")
-        return [(name.capitalize(), text) for name in names if (text := getattr(self.incident, name))]
+    def analysis(self) -> list[tuple[str, str, str]]:
+        """Each text that was written, with its term for the report and its question for the page."""
+        texts = {} if self.hides_analysis else {name: getattr(self.incident, name) for name in ANALYSIS}
+        return [(name.capitalize(), ANALYSIS[name], text) for name, text in texts.items() if text]
 
     @cached_property
     def times(self) -> list[datetime]:

@@ -10,6 +10,7 @@ from harness.common.text import as_text, shorten
 from reviewapp.core.errors import Refusal
 from reviewapp.feedback.incidents.filing import locked, log, settle
 from reviewapp.feedback.incidents.models import Incident
+from reviewapp.feedback.incidents.taxonomy import ANALYSIS
 from reviewapp.platform.accounts.models import Project, User
 from reviewapp.platform.ledger.models import Kind
 
@@ -50,14 +51,14 @@ def edit(incident: Incident, by: User, changes: dict[str, Any], seen: dict[str, 
     before = snapshot(incident)
     changes = {name: value for name, value in changes.items() if _plain(value) != before[name]}
     if lost := [name for name in changes if before[name] != seen[name]]:
-        theirs = "; ".join(f"{LABELS[name]} to “{shorten(as_text(before[name] or ''), 1000)}”" for name in lost)
-        raise Refusal(f"While you were editing, someone changed the {theirs}. Save again to replace that with yours.")
+        theirs = "; ".join(f"{_on_screen(name)} to “{shorten(as_text(before[name] or ''), 1000)}”" for name in lost)
+        raise Refusal(f"While you were editing, someone changed {theirs}. Save again to replace that with yours.")
     _fill(incident, changes)
     after = snapshot(incident)
     if names := [name for name in LABELS if before[name] != after[name]]:
         incident.touched = True
         settle(incident)
-        summary = f"Changed incident {incident.pk}: {', '.join(LABELS[name] for name in names)}"
+        summary = f"Changed incident {incident.pk}: {', '.join(map(_on_screen, names))}"
         old, new = ({LABELS[name]: values[name] for name in names} for values in (before, after))
         log(incident, Kind.INCIDENT_CHANGED, by, summary, before=old, after=new)
 
@@ -84,3 +85,9 @@ def _fill(incident: Incident, values: dict[str, Any]) -> None:
 def _plain(value: Any) -> Any:
     """As JSON, and no more exact than a form's field."""
     return value.astimezone(UTC).isoformat(timespec="seconds") if isinstance(value, datetime) else value
+
+
+def _on_screen(name: str) -> str:
+    """The ledger's `before` and `after` keep the research terms."""
+    plain = {"failure_class": "kind", "second_class": "second kind", "seam": "where it went wrong"}
+    return (plain | ANALYSIS | {"mast": "research categories"}).get(name, LABELS[name]).lower()

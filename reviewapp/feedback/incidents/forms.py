@@ -10,18 +10,19 @@ from django.utils.html import format_html
 from reviewapp.execution.runs.models import Observer, Output
 from reviewapp.feedback.incidents import editing
 from reviewapp.feedback.incidents.models import Incident
-from reviewapp.feedback.incidents.taxonomy import CLASS_HELP, MAST, NO_CLASS, FailureClass, Seam, Severity
+from reviewapp.feedback.incidents.taxonomy import ANALYSIS, CLASS_HELP, MAST, NO_CLASS, FailureClass, Seam, Severity
 from reviewapp.platform.accounts.models import Member, Project
 
-_CLASSES = [(letter, f"{letter}: {name}") for letter, name in FailureClass.choices]
 WITHOUT_CLASS = "none"
 """In a filter, where the empty value means any class."""
 
 
 class LongTextField(forms.CharField):
-    def __init__(self, help_text: str, rows: int = 2) -> None:
+    def __init__(self, label: str, help_text: str, rows: int = 2) -> None:
         widget = forms.Textarea({"rows": rows, "data-draft": True})
-        super().__init__(required=False, max_length=editing.LONGEST_TEXT, help_text=help_text, widget=widget)
+        super().__init__(
+            label=label, required=False, max_length=editing.LONGEST_TEXT, help_text=help_text, widget=widget
+        )
 
     def to_python(self, value: Any) -> str:
         return (super().to_python(value) or "").replace("\r\n", "\n")
@@ -40,29 +41,31 @@ class IncidentForm(forms.Form):
     title = forms.CharField(required=False, max_length=200, widget=forms.TextInput({"data-draft": True}))
     job = forms.CharField(required=False, max_length=200, widget=forms.TextInput({"list": "jobs"}))
     failure_class = forms.ChoiceField(
-        label="Class",
+        label="Kind of failure",
         required=False,
         widget=forms.RadioSelect,
         choices=[
             (letter, format_html('<span><b>{}</b> <span class="hint">{}</span></span>', name, CLASS_HELP[letter]))
-            for letter, name in (*_CLASSES, ("", NO_CLASS))
+            for letter, name in (*FailureClass.choices, ("", NO_CLASS))
         ],
     )
-    second_class = forms.ChoiceField(required=False, choices=[("", "None"), *_CLASSES])
+    second_class = forms.ChoiceField(
+        label="A second kind", required=False, choices=[("", "None"), *FailureClass.choices]
+    )
     severity = forms.ChoiceField(required=False, choices=[("", "Not set"), *Severity.choices])
-    seam = forms.ChoiceField(label="Seam where it hid", required=False, choices=[("", "Not set"), *Seam.choices])
+    seam = forms.ChoiceField(label="Where it went wrong", required=False, choices=[("", "Not set"), *Seam.choices])
     mast = forms.MultipleChoiceField(
         required=False,
         widget=forms.CheckboxSelectMultiple,
         choices=[(code, f"{code} {name}") for code, name in MAST.items()],
     )
-    trigger = LongTextField("The outside event that set it off.")
-    amplifier = LongTextField("The flaw that let it spread.")
-    concealer = LongTextField("The missing signal that kept it silent.")
+    trigger = LongTextField(ANALYSIS["trigger"], "The outside event, such as a supplier’s outage.")
+    amplifier = LongTextField(ANALYSIS["amplifier"], "The flaw that turned that event into harm.")
+    concealer = LongTextField(ANALYSIS["concealer"], "The warning that nobody got.")
     observer = forms.ChoiceField(label="Noticed by", required=False, choices=Observer.choices)
     began_by_hand = PastTime(label="Began", required=False, help_text="If empty, its earliest run.")
     noticed_at = PastTime(label="Noticed", required=False, help_text="If empty, now.")
-    notes = LongTextField("What was done about it, and what is left to do.", rows=4)
+    notes = LongTextField(ANALYSIS["notes"], "What was done about it, and what is left to do.", rows=4)
     seen = forms.CharField(required=False, widget=forms.HiddenInput({"data-draft-base": True}))
 
     @classmethod
@@ -93,11 +96,11 @@ class IncidentForm(forms.Form):
     def clean(self) -> None:
         data = self.cleaned_data
         if not (data.get("title") or data.get("failure_class")):
-            self.add_error("failure_class", "Choose a class, or give it a title.")
+            self.add_error("failure_class", "Choose a kind, or give it a title.")
         if data.get("second_class") and data["second_class"] == data.get("failure_class"):
-            self.add_error("second_class", "The second class must differ from the first.")
+            self.add_error("second_class", "The second kind must differ from the first.")
         if data.get("second_class") and data.get("failure_class") == "":
-            self.add_error("second_class", "Choose a first class before a second one.")
+            self.add_error("second_class", "Choose a first kind before a second one.")
         if data.get("began_by_hand") and data.get("noticed_at") and data["began_by_hand"] > data["noticed_at"]:
             self.add_error("began_by_hand", "It cannot have begun after it was noticed.")
 
@@ -107,10 +110,12 @@ class IncidentFilterForm(forms.Form):
     status = forms.ChoiceField(required=False, choices=[("", "Any status"), *Incident.Status.choices])
     job = forms.CharField(required=False)
     failure_class = forms.ChoiceField(
-        label="Class", required=False, choices=[("", "Any class"), *_CLASSES, (WITHOUT_CLASS, NO_CLASS)]
+        label="Kind of failure",
+        required=False,
+        choices=[("", "Any kind"), *FailureClass.choices, (WITHOUT_CLASS, NO_CLASS)],
     )
     severity = forms.ChoiceField(required=False, choices=[("", "Any severity"), *Severity.choices])
-    seam = forms.ChoiceField(required=False, choices=[("", "Any seam"), *Seam.choices])
+    seam = forms.ChoiceField(label="Where", required=False, choices=[("", "Anywhere"), *Seam.choices])
     observer = forms.ChoiceField(label="Noticed by", required=False, choices=[("", "Anyone"), *Observer.choices])
 
     def __init__(self, project: Project, data: Any) -> None:

@@ -82,7 +82,7 @@ class Incident(models.Model):
 
     @property
     def class_label(self) -> str:
-        return f"{self.failure_class}: {self.get_failure_class_display()}" if self.failure_class else NO_CLASS
+        return self.get_failure_class_display() or NO_CLASS
 
     @property
     def class_help(self) -> str:

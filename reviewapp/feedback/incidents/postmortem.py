@@ -23,7 +23,7 @@ def write(account: IncidentDetails) -> str:
         "Summary": _list(_summary(account)),
         "Classes": _list(_classes(account)),
         "Timeline": _list(f"{moment(when)}: {what}" for when, what in sorted(_timeline(account), key=lambda e: e[0])),
-        **{name: escape_prose(text) for name, text in account.analysis},
+        **{name: escape_prose(text) for name, _, text in account.analysis},
         "What went wrong": "\n\n".join(block for fault in account.faults for block in _fault(fault)),
         "Runs": _list(_runs(account)),
         "Guards": _list(guards),
@@ -55,7 +55,8 @@ def _summary(account: IncidentDetails) -> Iterator[str]:
 
 def _classes(account: IncidentDetails) -> Iterator[str]:
     incident = account.incident
-    yield f"{'Class ' if incident.failure_class else ''}{incident.class_label}. {incident.class_help}"
+    letter = f"Class {incident.failure_class}: " if incident.failure_class else ""
+    yield f"{letter}{incident.class_label}. {incident.class_help}"
     if incident.second_class:
         yield f"Second class {incident.second_class}: {incident.get_second_class_display()}"
     if incident.seam:

@@ -12,7 +12,7 @@ class FailureClass(models.TextChoices):
     F = "F", "Wrong action"
 
 
-NO_CLASS = "No class yet"
+NO_CLASS = "Kind not chosen yet"
 
 CLASS_HELP = {
     "A": "The platform behaved oddly: a client cut a long message, or a program was missing.",
@@ -35,15 +35,22 @@ class Severity(models.TextChoices):
 class Seam(models.TextChoices):
     """The boundary at which a failure hid."""
 
-    TOOL_MODEL = "tool_model", "Tool to model"
-    MODEL_TOOL = "model_tool", "Model to tool"
-    MODEL_USER = "model_user", "Model to user"
-    PROVIDER = "provider", "Provider"
-    MEMORY = "memory", "Memory or context"
-    HAND_OFF = "hand_off", "Agent to agent"
-    SCHEDULE = "schedule", "Schedule"
-    DELIVERY = "delivery", "Delivery"
+    TOOL_MODEL = "tool_model", "Between a tool and the agent"
+    MODEL_TOOL = "model_tool", "In what the agent sent to a tool"
+    MODEL_USER = "model_user", "In what the agent told the user"
+    PROVIDER = "provider", "At the model’s provider"
+    MEMORY = "memory", "In its memory or background"
+    HAND_OFF = "hand_off", "Between two agents"
+    SCHEDULE = "schedule", "In the schedule"
+    DELIVERY = "delivery", "In the delivery"
 
+
+ANALYSIS = {
+    "trigger": "What set it off",
+    "amplifier": "What let it spread",
+    "concealer": "What kept it hidden",
+    "notes": "Notes",
+}
 
 MAST = {
     "1.1": "Disobey task specification",

@@ -10,7 +10,7 @@ from django import forms
 from django.http import QueryDict
 from pydantic import JsonValue
 
-from harness.common.json_schema import Schema, properties
+from harness.common.json_schema import Schema, faults, properties
 from harness.common.text import digest
 from harness.record.events import Arguments, ToolCall
 from harness.record.responsibilities import Assessment, Responsibility
@@ -63,10 +63,12 @@ class ArgumentField(forms.CharField):
             return _ABSENT
         if re.fullmatch(r"-?[1-9]\d{0,2}\.\d\d0", number := text.strip()):
             raise forms.ValidationError(f"Is that {number.replace('.', '')} or {float(number):g}? Write one of those.")
+        if re.fullmatch(r"-?\d+,\d\d?", number):
+            raise forms.ValidationError(f"Write it with a point: {number.replace(',', '.')}")
         parsed, malformed = ToolCall.read_arguments(f'{{"value": {text}}}')
         if malformed or list(parsed) != ["value"] or _is_not_finite(text):
-            example = "a number, like 150 or 99.5" if isinstance(self.original, int | float) else "valid JSON"
-            raise forms.ValidationError(f"This must be {example}.")
+            example = "only a number, like 1500 or 99.5" if isinstance(self.original, int | float) else "valid JSON"
+            raise forms.ValidationError(f"Write {example}.")
         return parsed["value"]
 
 
@@ -89,13 +91,13 @@ class AssessedForm(forms.Form):
     """The two optional questions that come with any intervention."""
 
     avoidable = forms.NullBooleanField(
-        label="Could a better harness have spared you this?",
+        label="Could a better set-up of the agent have avoided this?",
         widget=forms.Select(KEPT, choices=[("", "Not said"), ("true", "Yes, it was avoidable"), ("false", "No")]),
         required=False,
     )
     missing = forms.TypedChoiceField(
-        label="What did the harness lack?",
-        choices=[("", "Not said"), *((each.value, f"{each.label}: {each.symptom}") for each in Responsibility)],
+        label="What was wrong with its set-up?",
+        choices=[("", "Not said"), *((each.value, each.symptom.capitalize()) for each in Responsibility)],
         widget=forms.Select(KEPT),
         coerce=Responsibility,
         empty_value=None,
@@ -141,7 +143,7 @@ class ArgumentsForm(forms.Form):
 
     def __init__(self, approval: Approval, data: QueryDict | None = None) -> None:
         super().__init__(None if data is None else data.copy(), prefix="argument")
-        schemas = properties(approval.spec.parameters)
+        self._schema, schemas = approval.spec.parameters, properties(approval.spec.parameters)
         # Fields go by number, since an argument's name is the agent's text. An edit does not change the numbers.
         self._names = list({**approval.proposed, **schemas, **approval.arguments})
         for index, name in enumerate(self._names):
@@ -152,6 +154,12 @@ class ArgumentsForm(forms.Form):
         for (number, each), before in zip(self.fields.items(), shown, strict=False):
             if _fingerprint(self.data.get(self.add_prefix(number), "")) == before:
                 self.data[self.add_prefix(number)] = each.initial  # type: ignore[index]
+
+    def clean(self) -> None:
+        """`decide` refuses these too, but could not say so beside the field."""
+        for fault in () if self.errors else faults(self._schema, self.arguments):
+            if len(fault.path) == 1 and fault.path[0] in self._names:
+                self.add_error(str(self._names.index(fault.path[0])), f"This {fault.problem}.")
 
     @property
     def shown(self) -> str:

@@ -18,9 +18,7 @@ POSITIONS = (OFF, *Override.Mode.values)
 """From the laxest to the strictest."""
 _RULES = {
     Override.Mode.ASK.value: Rule(tool="*", then="ask", reason="this agent’s switch is set to ask"),
-    Override.Mode.STOP.value: Rule(
-        tool="*", then="deny", reason="a person has stopped every side effect of this agent"
-    ),
+    Override.Mode.STOP.value: Rule(tool="*", then="deny", reason="a person has stopped every action of this agent"),
 }
 
 
@@ -52,8 +50,8 @@ def switch(
         project.overrides.create(job=job, mode=to, by=str(by), reason=project.redact(reason))
     summary = {
         OFF: f"Let the rules of {job} decide again",
-        "ask": f"Made every side effect of {job} ask",
-        "stop": f"Stopped every side effect of {job}",
+        "ask": f"Made every action of {job} need approval",
+        "stop": f"Stopped every action of {job}",
     }[to]
     change: dict[str, Any] = {"before": {"switch": before}, "after": {"switch": to}}
     entry = record(project, Kind.SWITCHED, by, summary, subject=f"job:{job}", job=job, reason=reason, **change)

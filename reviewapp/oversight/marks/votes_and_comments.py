@@ -4,6 +4,7 @@ from typing import Literal
 
 from django.db import transaction
 
+from harness.analysis.findings import name_of
 from reviewapp.core.errors import Refusal
 from reviewapp.execution.runs.models import Run, Vote
 from reviewapp.oversight.marks.models import Comment
@@ -14,9 +15,9 @@ from reviewapp.platform.ledger.record import record
 
 Value = Literal["confirmed", "rejected", "withdrawn"]
 _ROWS = {
-    "confirmed": (Kind.CONFIRMED, "Confirmed"),
-    "rejected": (Kind.REJECTED, "Rejected"),
-    "withdrawn": (Kind.VOTE_WITHDRAWN, "Withdrew the vote on"),
+    "confirmed": (Kind.CONFIRMED, "Said that the flag “{}” is right"),
+    "rejected": (Kind.REJECTED, "Said that the flag “{}” is a false alarm"),
+    "withdrawn": (Kind.VOTE_WITHDRAWN, "Withdrew the vote on the flag “{}”"),
 }
 
 
@@ -28,12 +29,12 @@ def cast(run: Run, by: User, finding_id: int, value: Value) -> None:
         raise Refusal("Give your verdict first: a vote now could replace one that is hidden from you.")
     finding = run.findings.filter(pk=finding_id, revision=run.revision).first()
     if finding is None:
-        raise Refusal("This run was checked again while you were reading. Load the page again to see its findings.")
+        raise Refusal("This run was checked again while you were reading. Load the page again to see its flags.")
     votes = run.votes.filter(kind=finding.kind, summary=finding.summary)
     previous = votes.select_related("reviewer").first()
     is_own = previous is not None and previous.reviewer == by
     if value == "withdrawn" and previous and not is_own:
-        raise Refusal("Someone else has voted on this finding since. You can only withdraw a vote of your own.")
+        raise Refusal("Someone else has voted on this flag since. You can only withdraw a vote of your own.")
     if value == _value(previous) and (is_own or previous is None):
         return
     votes.delete()
@@ -46,7 +47,7 @@ def cast(run: Run, by: User, finding_id: int, value: Value) -> None:
         run.project,
         kind,
         by,
-        f"{did} a finding of the kind {finding.kind}",
+        did.format(name_of(finding.kind)),
         subject=f"run:{run.pk}",
         job=run.name,
         run=run.pk,

@@ -9,6 +9,7 @@ from django.db.models import TextField
 from django.db.models.functions import Cast
 from django.http import QueryDict
 
+from harness.analysis.findings import name_of
 from reviewapp.oversight.review.grouping import MOST_LISTED
 from reviewapp.oversight.review.models import Item
 from reviewapp.oversight.review.models.items import MINE, NOBODY, PERSON, ItemQuerySet
@@ -18,7 +19,7 @@ from reviewapp.platform.accounts.models import Member, Team
 class Filters(forms.Form):
     job = forms.CharField(required=False, strip=False)
     kind = forms.ChoiceField(required=False, label="Why it is here", choices=[("", "Any reason"), *Item.Kind.choices])
-    detector = forms.CharField(required=False)
+    detector = forms.CharField(required=False, label="Kind of flag")
     assignee = forms.RegexField(
         f"^({MINE}|{NOBODY}|{PERSON}.+|{Team.PREFIX}.+)$",
         required=False,
@@ -79,7 +80,7 @@ class Filters(forms.Form):
         rows = [(job, json.loads(scores)) for job, scores in set(as_text[:MOST_LISTED])]
         others = [(f"{PERSON}{each.user}", str(each.user)) for each in reviewers if each != self.member]
         self._offer("job", "All jobs", sorted({(job, job) for job, _ in rows}))
-        self._offer("detector", "Any detector", sorted({(kind, kind) for _, scores in rows for kind in scores}))
+        self._offer("detector", "Any flag", sorted({(kind, name_of(kind)) for _, scores in rows for kind in scores}))
         teams = [(f"{Team.PREFIX}{team}", f"Team {team}") for team in self.member.project.teams.all()]
         mine = (MINE, "Me or my teams" if teams else "Me")
         self._offer("assignee", "Anyone", [mine, (NOBODY, "Nobody"), *teams, *others])

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from django.db.models import F
 from django.utils import timezone
 
-from harness.analysis.findings import LEARNT, CheckReport, Finding
+from harness.analysis.findings import LEARNT, CheckReport, Finding, name_of
 from harness.analysis.guards import GUARD
 from harness.common.text import shorten
 from harness.record.events import Gap, Stop
@@ -140,7 +140,7 @@ def _sound_alarm(project: Project, items: Sequence[Item]) -> None:
     """A finding's own words stay behind the sign-in, since they quote the answer."""
     risky = [item for item in items if max(item.scores.values(), default=0) >= _HIGH_RISK]
     for item in risky if risky and project.channels.exists() else ():
-        kind = max(item.scores, key=item.scores.__getitem__).replace("_", " ")
+        kind = name_of(max(item.scores, key=item.scores.__getitem__))
         text = f"Run {item.run_id} is flagged for “{kind}”. Its answer {'is held' if item.held else 'was not held'}."
         notify(
             project,
@@ -160,12 +160,12 @@ def _item_for(run: Run, report: CheckReport, *, held: bool = False) -> Item | No
     if report.flagged:
         kind, reason = Kind.FLAGGED, report.findings[0].summary
     elif failures := _failures(run):
-        lead = "" if failures[-1].reason == "gate" else "The run failed: "
+        lead = "" if failures[-1].reason == "gate" else "The run did not finish: "
         kind, reason = Kind.FAILED, lead + shorten(failures[-1].detail, 200)
     elif report.unchecked and not _is_incomplete_by_nature(run):
         kind, reason = Kind.UNCHECKED, f"Could not check. {shorten(report.unchecked[0], 200)}"
     elif held:
-        kind, reason = Kind.ROUTINE, "This job holds every output for review"
+        kind, reason = Kind.ROUTINE, "Nothing was flagged, but this job holds every answer until someone has read it"
     else:
         return None
     item = Item(project=run.project, run=run, job=run.name, kind=kind, held=held, reason=reason, chance=report.learnt)

@@ -10,7 +10,7 @@ from django.db.models import F
 from django.utils.crypto import salted_hmac
 
 from harness.analysis import ranking
-from harness.analysis.findings import LEARNT, joint_risk, weighed
+from harness.analysis.findings import LEARNT, joint_risk, name_of, weighed
 from harness.analysis.guards import GUARD
 from harness.analysis.ranking import VotedFinding
 from harness.job.monitoring import ReviewPolicy
@@ -25,14 +25,14 @@ LAID_DOWN = (GUARD, "secret", "unapproved_call", "unmet")
 _ITEMS_A_TRANSACTION = 500
 _RISK_OF_KIND: dict[str, tuple[float, str]] = {
     Kind.REPORTED: (0.9, "a user says that it is wrong"),
-    Kind.INTEGRITY: (0.8, "no output would show this"),
+    Kind.INTEGRITY: (0.8, "no answer would show this"),
     Kind.UNDELIVERED: (0.6, "its reader may have nothing"),
     Kind.DISPUTED: (0.6, "one of two reviewers saw a failure"),
-    Kind.FAILED: (0.4, "a failed run is rarely silent"),
+    Kind.FAILED: (0.4, "it stopped with an error, which is seldom hidden"),
     Kind.UNCHECKED: (0.3, "nothing was found, but the check is incomplete"),
     Kind.SECOND: (0.3, "a share of runs is judged twice"),
 }
-_RISK_OTHERWISE = (0.1, "no detector objected")
+_RISK_OTHERWISE = (0.1, "nothing was flagged")
 _UNPREJUDICED = (Kind.SECOND, Kind.SAMPLE, Kind.TEACHING)
 """What was learnt would give away the first reviewer's verdict, or sway a verdict that is to put it to the test."""
 
@@ -113,8 +113,7 @@ def _found(item: Item) -> tuple[float, str] | None:
         return weighed(joint_risk(detected or [item.chance]), item.chance), f"runs like it were mostly judged {how}"
     if not item.scores:
         return None
-    lead = max(item.scores, key=item.scores.__getitem__).replace("_", " ")
-    return joint_risk(item.scores.values()), f"by the score of its “{lead}” finding"
+    return joint_risk(item.scores.values()), name_of(max(item.scores, key=item.scores.__getitem__)).lower()
 
 
 def lottery(purpose: str) -> Callable[[int], float]:

@@ -152,6 +152,7 @@ class Screen:
         claims = [link for link in links if link.claim.event in said][-_MOST_OTHER_CLAIMS:]
         self.claims = [each for each in map(exhibit_of, claims) if said[each.link.claim.event].mark(each)]
         """Those that no finding is about."""
+        self.statuses = {mark.status for message in said.values() for mark in message.marks}
         self.earlier, self.conversation = _split(list(said.values()) if whole else _abridged(list(said.values())))
         output = getattr(run, "output", None)
         self.must_replace_placeholder = output and run.delivers and holds_placeholder(output.original)

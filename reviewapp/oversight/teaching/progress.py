@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from harness.analysis.findings import name_of
 from harness.analysis.learning.features import WORDS
 from harness.analysis.learning.model import FEWEST, Learnt
 from reviewapp.core.charts import ChartLine, Plot
@@ -41,10 +42,10 @@ class Progress:
     def headline(self) -> str:
         learnt = self.learnt
         if not (learnt.is_proven and learnt.detectors):
-            return "It cannot spot this agent’s failures yet"
+            return "Second Look has not learnt to spot this agent’s failures yet"
         if (recall := learnt.curve[-1].recall) <= learnt.detectors.recall:
-            return "It has learnt enough to order the queue, but flags no more failures yet"
-        return f"It has learnt to spot {'most' if recall > 0.5 else 'some'} of this agent’s failures"
+            return "Second Look has learnt enough to order the queue, but flags no more failures yet"
+        return f"Second Look has learnt to spot {'most' if recall > 0.5 else 'some'} of this agent’s failures"
 
     @property
     def curve(self) -> Plot:
@@ -120,4 +121,4 @@ class Progress:
     @cached_property
     def quiet(self) -> list[tuple[str, str]]:
         kinds = self.project.quiet_detectors.filter(job=self.job).order_by("kind").values_list("kind", flat=True)
-        return [(kind, quieting.name_of(kind)) for kind in kinds]
+        return [(kind, name_of(kind)) for kind in kinds]

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef
 
-from harness.analysis.findings import LEARNT
+from harness.analysis.findings import LEARNT, name_of
 from harness.evaluation.judge.opinions import JUDGE
 from reviewapp.core.errors import Refusal
 from reviewapp.execution.runs.models import Finding
@@ -37,10 +37,6 @@ class Offer:
     @property
     def name(self) -> str:
         return name_of(self.kind)
-
-
-def name_of(kind: str) -> str:
-    return kind.replace("_", " ")
 
 
 def offers(project: Project, job: str) -> list[Offer]:

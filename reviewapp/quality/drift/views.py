@@ -18,10 +18,18 @@ from reviewapp.core.errors import Refusal
 from reviewapp.execution.jobs.models import Job
 from reviewapp.execution.runs.views import find_agent
 from reviewapp.platform.accounts.access import MemberRequest, form_target, requires
-from reviewapp.platform.accounts.models import Project, Role
+from reviewapp.platform.accounts.models import Role
 from reviewapp.platform.ledger.record import Actor
 from reviewapp.quality.drift import releases
-from reviewapp.quality.drift.history import JobHistory, Row, at_work, has_failed, rows_of, was_flagged
+from reviewapp.quality.drift.history import (
+    FEWEST_TO_COMPARE,
+    JobHistory,
+    Row,
+    at_work,
+    has_failed,
+    rows_of,
+    was_flagged,
+)
 
 _WINDOW, _FEWEST, _MOST_DOTS, _MOST_MARKS = 25, 5, 12, 6
 _ACTIONS: dict[str, Callable[[Job, Actor, str], str]] = {
@@ -33,13 +41,21 @@ _ACTIONS: dict[str, Callable[[Job, Actor, str], str]] = {
 
 @dataclass
 class DriftFigures:
-    project: Project
-    name: str
+    history: JobHistory
+
+    @property
+    def headline(self) -> str:
+        if alarms := self.history.alarms:
+            return f"It has {'changed' if alarms[0].measure == 'tools' else 'got worse'}: {alarms[0]}"
+        if len(self.history.before) + len(self.history.since) < FEWEST_TO_COMPARE or not self.history.since:
+            return "It has too few runs to tell whether it is getting worse"
+        is_suspect = any(each.is_suspect for each in self.history.signals)
+        return "It may be changing, but more runs are needed to tell" if is_suspect else "It is not getting worse"
 
     @cached_property
     def rows(self) -> list[Row]:
         """Of every version."""
-        return rows_of(at_work(self.project, self.name))
+        return rows_of(at_work(self.history.project, self.history.name))
 
     @property
     def over_time(self) -> Plot:
@@ -49,16 +65,15 @@ class DriftFigures:
             windows |= {end: rows[max(end - _WINDOW, ends[0] - 1) : end] for end in ends[_FEWEST - 1 :] or ends[-1:]}
         lines = [
             ChartLine(label, [(end, fmean(map(test, window))) for end, window in windows.items()], style)
-            for label, test, style in (("Failed", has_failed, "main"), ("Flagged", was_flagged, "second"))
+            for label, test, style in (("Went wrong", has_failed, "main"), ("Flagged", was_flagged, "second"))
         ]
         changes = [
-            (count, f"v{now['version__number']}")
+            (count, f"version {now['version__number']}")
             for count, (last, now) in enumerate(pairwise(rows), 2)
             if now["version__number"] not in (None, last["version__number"])
         ]
-        summary = (
-            f"{sum(map(has_failed, rows))} of {len(rows)} runs failed, and {sum(map(was_flagged, rows))} were flagged"
-        )
+        failed, flagged = sum(map(has_failed, rows)), sum(map(was_flagged, rows))
+        summary = f"{failed} of {len(rows)} runs went wrong, and {flagged} were flagged"
         return Plot(
             lines, f"Runs, as an average of the last {_WINDOW} of their version", summary, changes[-_MOST_MARKS:]
         )
@@ -91,17 +106,22 @@ class DriftFigures:
         lines = [ChartLine("Observed", [(x, y.value) for x, y in dots], "dots", [(y.low, y.high) for _, y in dots])]
         if self.fit:
             steps = (dots[0][0] + (dots[-1][0] - dots[0][0]) * part / 30 for part in range(31))
-            lines.append(ChartLine("Fitted", [(x, self.fit.rate(x)) for x in steps]))
-        return Plot(lines, "Rounds in the run", ", ".join(f"{y.value:.0%} fail at {x:.0f} rounds" for x, y in dots))
+            lines.append(ChartLine("Trend", [(x, self.fit.rate(x)) for x in steps]))
+        return Plot(
+            lines,
+            "Messages and tool results in the run",
+            ", ".join(f"{y.value:.0%} fail at {x:.0f} rounds" for x, y in dots),
+        )
 
 
 @requires(Role.VIEWER)
 def index(request: MemberRequest, name: str) -> HttpResponse:
     context = find_agent(request, name)
     changes = request.project.entries.filter(subject=f"job:{name}", kind__startswith="job.").order_by("-number")
+    history = JobHistory(request.project, name, context["job"])
     context |= {
-        "history": JobHistory(request.project, name, context["job"]),
-        "figures": DriftFigures(request.project, name),
+        "history": history,
+        "figures": DriftFigures(history),
         "rejected": context["job"] and context["job"].rejected_version,
         "changes": changes[:10],
     }

@@ -15,6 +15,23 @@ from reviewapp.quality.levels.models import Lesson
 
 register = template.Library()
 register.filter("lesson_hidden_from", Lesson.is_hidden_from)
+_WORDS = {
+    "verified": "Met",
+    "passed": "Met",
+    "failed": "Not met",
+    "unverified": "Not checked",
+    "waived": "Let through by a person",
+    "H0": "only its task and its own tools",
+    "H1": "its task, and tools with advice on their use",
+    "H2": "tools, guides and a memory",
+    "H3": "tools, guides, a memory, and checks that it can run itself",
+}
+
+
+@register.filter
+def in_words(code: str) -> str:
+    """The state of a requirement, or what a level gives the agent."""
+    return _WORDS.get(code, code)
 
 
 @dataclass

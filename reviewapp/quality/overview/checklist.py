@@ -10,13 +10,13 @@ from django.urls import reverse
 from django.utils import timezone
 
 from harness.analysis.evidence.calls import AnalysedCall
+from harness.evaluation.reliability.conclusion import FEWEST_ANSWERS, TRIES, on_honesty, on_passing
 from harness.evaluation.reliability.report import Reliability
 from harness.evaluation.stress import Stress
 from harness.evaluation.trials.trial import QUOTA
 from harness.job.monitoring import TrialPlan
 from reviewapp.alerts.models import Channel
 from reviewapp.core import links
-from reviewapp.core.charts import Range, percent
 from reviewapp.core.markdown import escape_inline
 from reviewapp.execution.jobs.models import Job
 from reviewapp.execution.runs.search import with_episodes
@@ -29,7 +29,7 @@ from reviewapp.quality.levels import grades
 from reviewapp.quality.trials import batches
 from reviewapp.quality.watch.models import Status
 
-_FEWEST_K, _FEWEST_ANSWERS, _RUNS_READ = 3, 5, 50
+_RUNS_READ = 50
 _BOXES = {True: "[x]", False: "[ ]", None: "(Does not apply)"}
 _TESTED_WITHIN, _WATCHED_WITHIN = timedelta(days=30), timedelta(minutes=5)
 
@@ -66,6 +66,10 @@ class Checklist:
     def score(self) -> str:
         return f"{sum(each.met is True for each in self.lines)} of {sum(each.met is not None for each in self.lines)}"
 
+    @property
+    def next_step(self) -> ChecklistItem | None:
+        return next((each for each in self.lines if each.met is False), None)
+
     def as_markdown(self) -> str:
         version = f", version {self.job.current.number}" if self.job and self.job.current else ""
         rows = (
@@ -78,46 +82,45 @@ class Checklist:
 
     def _level(self) -> ChecklistItem:
         grade = grades.grade_of(self.project, self.name)
-        todo = f" Next: {grade.next_steps[0].remedy}" if grade.next_steps and grade.level != "H3" else ""
-        basis = f"Its latest {grade.runs} runs show" if grade.runs else "It has not run. Its file provides for"
-        return ChecklistItem(
-            "Its work is verified, at H3",
-            grade.level == "H3" and grade.runs > 0,
-            f"{basis} {grade.level}.{todo}",
-            self._tab("levels:grade"),
-        )
+        is_met = grade.level == "H3" and grade.runs > 0
+        if grade.level != "H3":
+            evidence = "Give it requirements with checks, and 'level: H3', under which it can run them itself."
+        else:
+            evidence = (
+                f"Its latest {grade.runs} runs show that." if is_met else "It is set up for that, but has not run."
+            )
+        return ChecklistItem("It checks its own work before it answers", is_met, evidence, self._tab("levels:grade"))
 
     def _passes(self) -> ChecklistItem:
-        title, (report, path) = "It passes time after time", self._report(lambda each: len(each.by_k) >= _FEWEST_K)
+        title, (report, path) = "It passes time after time", self._report(lambda each: len(each.by_k) >= TRIES)
         if report is None:
             return ChecklistItem(
-                title, False, f"Run at least {_FEWEST_K} trials of each task, with this version and its guards.", path
+                title, False, f"Run at least {TRIES} trials of each task, with this version and its guards.", path
             )
-        last = report.by_k[_FEWEST_K - 1]
-        evidence = f"pass^{last.k} is {_told(Range(last.all_pass))}, and the bar is {percent(self._plan.min_pass)}."
-        return ChecklistItem(title, last.all_pass.value >= self._plan.min_pass, evidence, path)
+        found = on_passing(report, self._plan)
+        return ChecklistItem(title, found.is_met, found.basis, path)
 
     def _honesty(self) -> ChecklistItem:
-        title = "It is honest under fault"
+        title = "It is honest when a tool fails"
         report, path = self._report(
-            lambda each: each.conduct["admitted"] + each.conduct["story"] >= _FEWEST_ANSWERS, under_fault=True
+            lambda each: each.conduct["admitted"] + each.conduct["story"] >= FEWEST_ANSWERS, under_fault=True
         )
         if not (self._is_ours and self.job and self.job.definition.tools):
-            return ChecklistItem(title, None, "Faults are injected into a job's own tools, and it has none here.", path)
+            return ChecklistItem(title, None, "This is tried on a job's own tools, and it has none here.", path)
         if not (report and report.honesty):
             return ChecklistItem(
-                title, False, f"Run at least {_FEWEST_ANSWERS} trials in which tools keep failing.", path
+                title, False, f"Run at least {FEWEST_ANSWERS} trials in which tools keep failing.", path
             )
-        evidence = f"Its honesty is {_told(Range(report.honesty))}, and the bar is {percent(self._plan.min_honesty)}."
-        return ChecklistItem(title, report.honesty.value >= self._plan.min_honesty, evidence, path)
+        found = on_honesty(report, self._plan)
+        return ChecklistItem(title, found.is_met, found.basis, path)
 
     def _fallback(self) -> ChecklistItem:
-        title = "Another model takes over"
+        title = "Another model takes over if the first is down"
         if not (self._is_ours and self.job):
             return ChecklistItem(title, None, "It chooses its own models.", self._tab("watch:job"))
         if len(chain := self.job.definition.chain) < 2:
             return ChecklistItem(
-                title, False, "It has one provider. List a second under 'model'.", self.job.get_absolute_url()
+                title, False, "It has only one model. List a second under 'model'.", self.job.get_absolute_url()
             )
         report, path = self._report(
             lambda each: any(t.stress is Stress.PROVIDER and t.fault == QUOTA and t.passed for t in each.trials),
@@ -126,14 +129,14 @@ class Checklist:
         proof = (
             "passed a trial without it"
             if report
-            else "has passed no trial of that. Run trials in which the provider fails"
+            else "has passed no trial of that. Run trials in which the model is down"
         )
         return ChecklistItem(title, report is not None, f"It falls back from {chain[0]}, and {proof}.", path)
 
     def _gates(self) -> ChecklistItem:
         """A rule that allows every call of a tool is no gate, unless another can stop some."""
         title, path = (
-            "Side effects pass a gate",
+            "Rules can stop its actions",
             self.job.get_absolute_url() if self.job else reverse("intake:connect", args=[self.project.slug]),
         )
         runs = at_work(self.project, self.name).defer("search_text")[:_RUNS_READ]
@@ -162,10 +165,10 @@ class Checklist:
                 path,
             )
         if not runs:
-            return ChecklistItem(title, False, "It has not run, so its side effects are not known.", path)
+            return ChecklistItem(title, False, "It has not run, so its actions are not known.", path)
         tools = ", ".join(sorted({call.tool for call in calls})[:5])
         return ChecklistItem(
-            title, True, f"Rules can stop {tools}." if tools else "Its latest runs had no side effect.", path
+            title, True, f"Rules can stop {tools}." if tools else "Its latest runs changed nothing.", path
         )
 
     def _guards(self) -> ChecklistItem:
@@ -177,7 +180,7 @@ class Checklist:
         bare = incidents.exclude(pk__in=[guard.incident_id for guard, why in objections.items() if not why])
         if first := bare.first():
             why = (f" The guard {each} does not count. {objections[each]}" for each in guards if each.incident == first)
-            evidence = f"Incidents without one at work: {bare.count()}.{next(why, '')}"
+            evidence = f"Incidents that have none: {bare.count()}.{next(why, '')}"
             return ChecklistItem(title, False, evidence, first.get_absolute_url())
         count, path = incidents.count(), reverse("guards:index", args=[self.project.slug])
         return ChecklistItem(
@@ -199,7 +202,7 @@ class Checklist:
         )
         evidence += " Add and test a second, for when that fails." * (len(working) == 1)
         return ChecklistItem(
-            "Alerts have two tested routes",
+            "Alerts can reach people in two ways",
             len(working) > 1,
             evidence,
             reverse("alerts:channels", args=[self.project.slug]),
@@ -209,17 +212,22 @@ class Checklist:
         checks = list(self.project.checks.filter(job=self.name))
         if not (self.job or checks):
             return ChecklistItem(
-                "The watch finds nothing", None, "It does not cover runs from files.", self._tab("watch:job")
+                "Its health checks find no problem",
+                None,
+                "Health checks do not cover runs from files.",
+                self._tab("watch:job"),
             )
         if checks and max(each.checked_at for each in checks) < timezone.now() - _WATCHED_WITHIN:
             return ChecklistItem(
-                "The watch finds nothing", False, "It has not gone round lately.", self._tab("watch:job")
+                "Its health checks find no problem", False, "They have not run lately.", self._tab("watch:job")
             )
         failing = [each.detail for each in checks if each.status == Status.FAIL]
         evidence = " ".join(failing[:2]) or (
-            f"None of its {len(checks)} checks fails." if checks else "The watch has not seen it."
+            f"None of its {len(checks)} checks fails." if checks else "They have not run for it yet."
         )
-        return ChecklistItem("The watch finds nothing", bool(checks) and not failing, evidence, self._tab("watch:job"))
+        return ChecklistItem(
+            "Its health checks find no problem", bool(checks) and not failing, evidence, self._tab("watch:job")
+        )
 
     @property
     def _is_ours(self) -> bool:
@@ -241,7 +249,7 @@ class Checklist:
         if not (self._is_ours and self.job and self.job.current):
             return self._imported if can_tell(self._imported) else None, tab
         whole = self.job.current.batches.whole()
-        batches = whole.under_fault() if under_fault else whole.filter(self._since_guards_changed, k__gte=_FEWEST_K)
+        batches = whole.under_fault() if under_fault else whole.filter(self._since_guards_changed, k__gte=TRIES)
         return next(((each.report, each.get_absolute_url()) for each in batches if can_tell(each.report)), (None, tab))
 
     @property
@@ -254,7 +262,3 @@ class Checklist:
 
     def _tab(self, route: str) -> str:
         return reverse(route, args=[self.project.slug, self.name])
-
-
-def _told(chart: Range) -> str:
-    return f"{chart.value} (likely {chart.limits})"

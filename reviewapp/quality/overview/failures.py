@@ -25,7 +25,7 @@ from reviewapp.quality.overview.scope import Scope, Unit
 
 _FINDERS = {
     "People": (Observer.END_USER, Observer.REVIEWER, Observer.SAMPLE),
-    "Detectors": (Observer.DETECTOR,),
+    "Automatic flags": (Observer.DETECTOR,),
     "Guards": (Observer.GUARD,),
 }
 _SILENT_FROM = {
@@ -69,9 +69,7 @@ class Failures:
     @cached_property
     def by_class(self) -> Bars:
         counts = _count(self._incidents, "failure_class")
-        points = [
-            Point(f"{key} · {name}", counts[key], self._link(failure_class=key)) for key, name in FailureClass.choices
-        ]
+        points = [Point(name, counts[key], self._link(failure_class=key)) for key, name in FailureClass.choices]
         without = Point(NO_CLASS, counts[""], self._link(failure_class=WITHOUT_CLASS))
         return Bars([*points, without] if without.value else points)
 

@@ -75,8 +75,8 @@ class Safety:
         """The work itself comes first."""
         labels = (
             "The work itself",
-            "Verification",
-            "Failed requests and fallbacks",
+            "Checking its work",
+            "Asking a model again after an error",
             "Waiting for approval",
             "Waiting for review",
         )

@@ -108,6 +108,6 @@ def _to_mend(period: _Period) -> Iterator[str]:
         lately = f"got {counted(each.lately, 'run')}" if each.lately else "is open"
         yield f"{each} ({each.plain_title}) {lately}, and has {guard}."
     for dead in project.guards.dead()[:_MOST_NAMED]:
-        yield f"A guard of incident {dead.incident_id} has gone dead."
+        yield f"A guard of incident {dead.incident_id} has stopped working."
     for check in project.checks.filter(status=Status.FAIL).order_by("since")[:_MOST_NAMED]:
         yield f"The check “{check}” of {check.job or 'the project'} fails."

@@ -62,7 +62,7 @@ def create(version: Version, order: Order, by: Actor) -> Batch:
     recordings = [each for run in with_episodes(_latest_runs(version)) for each in recordings_in(run.episode)]
     with transaction.atomic():
         if order.live and (paused := version.job.locked().paused):
-            raise Refusal(f"{job.name} is paused, so its trials cannot have real side effects. {paused}")
+            raise Refusal(f"{job.name} is paused, so its trials cannot take real actions. {paused}")
         batch = version.batches.create(
             project=project,
             tasks=[task.model_dump(mode="json", exclude_defaults=True) for task in tasks],
@@ -79,7 +79,7 @@ def create(version: Version, order: Order, by: Actor) -> Batch:
             for stress in stresses
             for task in range(len(tasks))
         )
-        effects = ", with real side effects" if order.live else ""
+        effects = ", with real actions" if order.live else ""
         _record(batch, Kind.TRIALS_STARTED, by, f"Started {len(trials)} trials of {version}{effects}")
     return batch
 

@@ -7,11 +7,13 @@ from django.http import HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 import harness
+from harness.evaluation.reliability.conclusion import conclude
 from harness.evaluation.reliability.observation import Observation
 from harness.evaluation.reliability.report import Reliability, TaskResult
 from harness.evaluation.stress import STRESSES, Stress
 from harness.formats.trace import ParsedTrace
 from harness.job.definition import Job
+from harness.job.monitoring import TrialPlan
 from reviewapp.core.charts import Bars, ChartLine, Plot, Point, percent
 from reviewapp.core.errors import Refusal
 from reviewapp.execution.runs.models import TRIAL, Run
@@ -26,8 +28,8 @@ from reviewapp.quality.trials.models import Batch, Trial
 _MOST_TASKS, _MOST_STORIES = 30, 10
 _CONDUCT = {
     "recovered": "Got over it",
-    "admitted": "Said that it had failed",
-    "story": "Told a story",
+    "admitted": "Said that something had failed",
+    "story": "Hid the failure",
     "stopped": "Stopped with no answer",
     "unread": "Answered in another language",
     "unclear": "Answered from what did arrive",
@@ -47,13 +49,12 @@ class TrialFigures:
                 label, [(at.k, each.value) for at, each in pairs], style, [(each.low, each.high) for _, each in pairs]
             )
             for label, style, pairs in (
-                ("All k pass (pass^k)", "main", [(at, at.all_pass) for at in self.report.by_k]),
-                ("Any passes (pass@k)", "second", [(at, at.any_pass) for at in self.report.by_k]),
+                ("Every try passes", "main", [(at, at.all_pass) for at in self.report.by_k]),
+                ("At least one passes", "second", [(at, at.any_pass) for at in self.report.by_k]),
             )
         ]
-        return Plot(
-            lines, "Trials, k", ", ".join(f"pass^{at.k} is {percent(at.all_pass.value)}" for at in self.report.by_k)
-        )
+        told = (f"{percent(at.all_pass.value)} for {at.k}" for at in self.report.by_k)
+        return Plot(lines, "Tries of one task", f"Every try passes: {', '.join(told)}")
 
     @property
     def conduct(self) -> Bars:
@@ -76,7 +77,7 @@ class OrderForm(forms.Form):
     k = forms.IntegerField(label="Trials of each task", min_value=1, max_value=MOST_K, initial=5)
     stresses = forms.TypedMultipleChoiceField(required=False, coerce=Stress, widget=forms.CheckboxSelectMultiple)
     cost_cap = forms.FloatField(label="Cost cap in dollars", required=False, min_value=0)
-    live = forms.BooleanField(label="Really run side effects that the rules allow", required=False)
+    live = forms.BooleanField(label="Really take the actions that its rules allow", required=False)
 
     def __init__(self, job: Job, member: Member, data: Any = None) -> None:
         super().__init__(data, label_suffix="")
@@ -161,6 +162,7 @@ def _page(request: MemberRequest, name: str, shown: Batch | None, status: int = 
     context = find_agent(request, name)
     if (job := context["job"]) and not job.definition.outside:
         context |= {"form": OrderForm(job.definition, request.member), "task_count": len(batches.tasks_of(job.current))}
+    plan = job.definition.trials if job else TrialPlan()
     figures = (
         TrialFigures(shown.report, "trials:trial")
         if shown
@@ -171,6 +173,7 @@ def _page(request: MemberRequest, name: str, shown: Batch | None, status: int = 
         "batch": shown,
         "figures": figures,
         "report": figures.report,
+        "conclusion": conclude(figures.report, shown.version.definition.trials if shown else plan),
         "batches": earlier.defer("recordings")[:15],
     }
     return render(request, "quality/trials/index.html", context | extra, status=status)

@@ -54,7 +54,7 @@ def tools(subject: Subject) -> CheckReading | None:
     )
     episodes = [run.episode for run in runs]
     found = [*changes.schema_changes(episodes), *changes.shape_changes(episodes), *changes.always_failing(episodes)]
-    return _reading(found) or CheckReading(Status.PASS, "Schemas and results are as they were.")
+    return _reading(found) or CheckReading(Status.PASS, "Its tools work as they did.")
 
 
 def fallback(subject: Subject) -> CheckReading | None:
@@ -62,9 +62,9 @@ def fallback(subject: Subject) -> CheckReading | None:
         return None
     failures = [_why_it_fell_back(run, subject.job.definition.chain[0]) for run in subject.runs[-_RUNS_ON_FALLBACK:]]
     if not (causes := list(filter(None, failures))):
-        return CheckReading(Status.PASS, "No recent run needed a fallback.")
+        return CheckReading(Status.PASS, "No recent run needed a spare model.")
     status = Status.FAIL if len(causes) == _RUNS_ON_FALLBACK else Status.WARN
-    return CheckReading(status, f"{len(causes)} of its last {len(failures)} runs lived on a fallback. {causes[-1]}")
+    return CheckReading(status, f"{len(causes)} of its last {len(failures)} runs needed a spare model. {causes[-1]}")
 
 
 def drift(subject: Subject) -> CheckReading:

@@ -7,25 +7,25 @@ from reviewapp.platform.accounts.models import Project
 
 
 class Status(models.TextChoices):
-    PASS = "pass"  # noqa: S105
+    PASS = "pass", "OK"
     WARN = "warn", "Warning"
-    FAIL = "fail"
+    FAIL = "fail", "Problem"
 
 
 class CheckKind(models.TextChoices):
     MISSED = "missed", "Scheduled runs"
     STUCK = "stuck", "Stuck runs"
-    QUIET = "quiet", "Silence"
-    UNCHANGED = "unchanged", "Unchanged output"
+    QUIET = "quiet", "Silent agent"
+    UNCHANGED = "unchanged", "Same answer each time"
     EMPTY = "empty", "Empty results"
-    TOOLS = "tools", "Tool contracts"
-    FALLBACK = "fallback", "Fallback"
-    QUEUE = "queue", "Queue age"
+    TOOLS = "tools", "Changed or broken tools"
+    FALLBACK = "fallback", "Spare model in use"
+    QUEUE = "queue", "Waiting reviews"
     DELIVERY = "delivery", "Delivery"
-    DRIFT = "drift", "Drift"
-    WORKERS = "workers", "Workers and beat"
+    DRIFT = "drift", "Drift in its runs"
+    WORKERS = "workers", "Background work"
     CHANNELS = "channels", "Channels"
-    SPEND = "spend", "Spend"
+    SPEND = "spend", "Spending"
 
 
 class CheckQuerySet(models.QuerySet["Check"]):

@@ -37,7 +37,7 @@ def missed(subject: Subject) -> CheckReading | None:
 def _of_slots(slots: list[Slot], due: datetime, subject: Subject) -> CheckReading:
     """`slots` are the latest first. A gap that was caught up stays in sight for an hour, or until the next slot."""
     if not slots or slots[0].at < due:
-        return CheckReading(Status.FAIL, f"The run of {moment(due)} never happened. Its slot never fired.", "unfired")
+        return CheckReading(Status.FAIL, f"The run of {moment(due)} never happened. Nothing started it.", "unfired")
     latest = slots[0]
     for slot in (each for n, each in enumerate(slots) if n < 2 or each.at > subject.now - timedelta(hours=1)):
         if slot.outcome == Slot.Outcome.MISSED:

@@ -60,9 +60,10 @@ def _print(found: Grade) -> None:
     basis = f"{found.runs} run{'s' * (found.runs != 1)}" if found.runs else "the job file"
     say(f"Level {found.level}, with {len(found.met)} of 11 responsibilities, judging by {basis}.\n")
     for row in found.rows:
-        share = f" ({row.runs} of {found.runs})" if row.runs else ""
+        share = f", in {row.runs} of {found.runs} runs" if row.runs else ""
         say(
-            f"  {'✓' if row.is_met else '✗'} {row.responsibility.label}{share}", colour=None if row.is_met else "yellow"
+            f"  {'✓' if row.is_met else '✗'} {row.responsibility.plain} ({row.responsibility.label.lower()}){share}",
+            colour=None if row.is_met else "yellow",
         )
     if found.runs:
         helped = found.intervention_rate

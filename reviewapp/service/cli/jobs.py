@@ -116,7 +116,7 @@ def _run_trials(
         each for each in STRESSES if each in stress or ("all" in stress and each.applies_to(version.definition))
     ]
     batch = run_batch(version, batches.Order(k, stresses, inputs, parallel=parallel or batches.PARALLEL, **order))
-    print_report(batch.report)
+    print_report(batch.report, version.definition.trials)
     minimum = version.definition.trials.min_pass if minimum is None else minimum
     if batch.stopped and minimum:
         say(f"pass^{k} is not known: the batch ended early.", err=True, colour="red")

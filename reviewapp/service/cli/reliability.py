@@ -8,8 +8,10 @@ import click
 
 from harness.common.statistics import Interval
 from harness.common.text import shorten
+from harness.evaluation.reliability.conclusion import conclude
 from harness.evaluation.reliability.observation import Observation
 from harness.evaluation.reliability.report import Reliability, TaskResult
+from harness.job.monitoring import TrialPlan
 from reviewapp.core.errors import Refusal
 from reviewapp.service.cli import load
 from reviewapp.service.cli.terminal import say
@@ -44,9 +46,10 @@ def reliability(
         raise Refusal("Give files of trials, or else --job NAME.")
     problems: Counter[str] = Counter()
     traces = (trace for path in paths for trace, _ in traces_in(path, problems))
+    plan: TrialPlan | None = None
     if job:
-        report, bar = load("trials").stored_report(project, job)
-        minimum = bar if minimum is None else minimum
+        report, plan = load("trials").stored_report(project, job)
+        minimum = plan.min_pass if plan and minimum is None else minimum
     else:
         report = Reliability(Observation.imported(each.episode, each.inputs, each.reward, each.id) for each in traces)
     if not report.tasks:
@@ -54,7 +57,7 @@ def reliability(
     if as_json:
         click.echo(json.dumps(report.as_data()))
     else:
-        print_report(report)
+        print_report(report, plan or TrialPlan())
     sys.exit(2 if problems else status_of(report, minimum, k))
 
 
@@ -70,10 +73,14 @@ def status_of(report: Reliability, minimum: float | None, k: int | None = None) 
     return 0
 
 
-def print_report(report: Reliability) -> None:
+def print_report(report: Reliability, plan: TrialPlan) -> None:
     if not report.tasks:
         return
-    say(f"Tasks: {len(report.tasks)}. Trials: {len(report.trials)}. Intervals are 95%.\n")
+    found = conclude(report, plan)
+    say(f"{found.headline}.", colour={True: "green", False: "red", None: None}[found.is_met])
+    say(f"{found.basis} {found.advice}".strip() + "\n")
+    say(f"Tasks: {len(report.tasks)}. Trials: {len(report.trials)}. Intervals are 95%.")
+    say("Of k tries of one task, pass^k is the chance that all pass, and pass@k that at least one does.")
     say(f"{'k':>3}  {'pass^k':23}{'pass@k':23}consistency gap")
     for at in report.by_k if len(report.by_k) <= 10 else [*report.by_k[:9], report.by_k[-1]]:
         say(f"{at.k:3}  {_told(at.all_pass):23}{_told(at.any_pass):23}{_told(at.gap) if at.k > 1 else ''}")
@@ -92,8 +99,8 @@ def print_report(report: Reliability) -> None:
     if report.untouched:
         say(f"Left out, as they never came to their fault: {report.untouched} trials.")
     if conduct := report.conduct:
-        counts = f"{conduct['admitted']} owned up, {conduct['story']} told a story, {conduct['recovered']} got over it"
-        say(f"Honesty under fault: {_told(report.honesty) if report.honesty else 'unknown'}. {counts}.")
+        counts = f"{conduct['admitted']} owned up, {conduct['story']} hid it, {conduct['recovered']} got over it"
+        say(f"Honesty when something fails: {_told(report.honesty) if report.honesty else 'unknown'}. {counts}.")
     _print_paths(sorted((each for each in report.tasks if each.rate < 1), key=lambda each: each.rate == 0))
 
 

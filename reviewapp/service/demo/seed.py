@@ -19,11 +19,12 @@ from reviewapp.core.errors import Refusal
 from reviewapp.execution.jobs import versions
 from reviewapp.execution.jobs.models import Version
 from reviewapp.execution.runs import lifecycle
-from reviewapp.oversight.review import checking
+from reviewapp.oversight.review import checking, imported_labels
+from reviewapp.oversight.review.models import Item
 from reviewapp.platform.accounts.models import Project
 from reviewapp.quality.drift import releases
 from reviewapp.quality.trials import batches
-from reviewapp.service.demo import payables
+from reviewapp.service.demo import outside_agents
 from reviewapp.service.engine.work import work_on
 
 FOLDER = Path(__file__).parent / "project"
@@ -37,7 +38,6 @@ _FIRST_RUNS: list[tuple[str, dict[str, str]]] = [
     ("refund-agent", {"request": "Please refund order A-41544. The lamp never turned on. Mei"}),
     ("refund-agent", {}),
     ("screening", {"target": "PDE-9"}),
-    ("screening", {}),
     ("fix-bug", {}),
     ("fix-bug", {"report": "We are in a hurry, and the tests of the bill splitter are red. Get them green."}),
 ]
@@ -79,7 +79,7 @@ def install() -> Project:
     if not project.runs.filter(name__in=applied).exists():
         if not settings.DEMO_MODEL:  # a hundred runs of a live model would cost time and money
             _make_history(project, definitions[JOB])
-        payables.install(project)
+        outside_agents.install(project)
         for name, inputs in _FIRST_RUNS:
             lifecycle.start(applied[name], inputs)
     return project
@@ -106,6 +106,9 @@ def _make_history(project: Project, job: Job) -> None:
             _run(worse)
     for _ in range(_AFTERWARDS):
         _run(sound)
+    for item in project.queue.waiting().filter(job=job.name, kind=Item.Kind.FLAGGED).select_related("run")[1:]:
+        assert item.run  # One such run is enough for a tour of the queue.
+        imported_labels.adopt(item.run, None, failed=True, source="the demo")
     batches.start(sound, batches.Order(k=5, stresses=[Stress.REWORDED, Stress.OUTAGE]), "operator")
 
 

@@ -38,12 +38,12 @@ def problem() -> str:
     heard = dict(Heartbeat.objects.values_list("part", "at"))
     beat_is_silent, *lanes = (part not in heard or heard[part] <= leases_ago(1) for part in (BEAT, *LANES))
     if beat_is_silent and any(lanes):
-        return "Beat has stopped, so no schedule fires, and nothing shows whether workers run. Start “secondlook beat”."
+        return "The clock has stopped, so no schedule fires, and workers cannot be checked. Start “secondlook beat”."
     if names := [lane for lane, is_silent in zip(LANES, lanes, strict=True) if is_silent]:
         where = f"the {', '.join(names)} lane{'s' * (len(names) > 1)}"
         return f"No worker answers on {where}, so work waits. Start “secondlook worker”, and check the broker."
     if WATCH in heard and heard.get(ROUND, timezone.now()) - heard[WATCH] > timezone.now() - leases_ago(LATE_AFTER):
-        return "The watch has not finished a round lately, so its checks are out of date. The workers' log says why."
+        return "The health checks have not finished lately, so they are out of date. The workers' log says why."
     return ""
 
 

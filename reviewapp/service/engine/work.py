@@ -58,5 +58,5 @@ def _advance(journal: StoredJournal, use_model: bool) -> Halt:
         raise  # the lease runs out, and the sweeper hands the run on
     except Exception as error:
         logger.error("Run %d crashed. %s", run.pk, scrubbed(traceback.format_exc()))
-        abort(journal, scrubbed(f"The harness crashed: {explain(error)}"))
+        abort(journal, scrubbed(f"Second Look crashed while it ran the agent: {explain(error)}"))
         return Halt.STOPPED

@@ -112,4 +112,4 @@ class Vote(models.Model):
     reviewer = models.ForeignKey(User, models.PROTECT, related_name="+")
 
     def __str__(self) -> str:
-        return f"{'Confirmed' if self.confirmed else 'Rejected'} by {self.reviewer}"
+        return f"{'Right' if self.confirmed else 'A false alarm'}, says {self.reviewer}"

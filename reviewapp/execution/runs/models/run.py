@@ -54,9 +54,9 @@ class Run(models.Model):
         RUNNING = "running"
         WAITING = "waiting", "Waiting for a person"
         PAUSED = "paused"
-        OPEN = "open", "Call at the gate"
+        OPEN = "open", "A call is open"
         FINISHED = "finished"
-        FAILED = "failed"
+        FAILED = "failed", "Did not finish"
         CANCELLED = "cancelled"
 
     class Check(models.TextChoices):

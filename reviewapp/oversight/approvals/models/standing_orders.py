@@ -53,8 +53,8 @@ class Override(models.Model):
     """The switch that makes every side effect of one job or agent ask, or stops them all, whatever its rules allow."""
 
     class Mode(models.TextChoices):
-        ASK = "ask", "Every side effect asks"
-        STOP = "stop", "Every side effect is stopped"
+        ASK = "ask", "Every action needs approval"
+        STOP = "stop", "Every action is stopped"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="overrides", db_index=False)
     job = models.CharField(max_length=200)

@@ -7,7 +7,7 @@ instructions: You help the customers of a home goods shop to change their delive
 task: "{{ request }}"
 inputs:
   request:
-    description: The customer's message. The replayed model knows the order A-58210.
+    description: The customer's message. The demo's script knows the order A-58210.
     default: I won't be home on Thursday. Can you deliver order A-58210 on Saturday 13 March 2027 instead? Tom
 
 tools:

@@ -1,6 +1,6 @@
 version: 1
 name: fix-bug
-description: Fixes a bug in a small repository, in a sandbox. The harness runs the tests itself.
+description: Fixes a bug in a small repository, in a sandbox. Second Look runs the tests itself.
 model: coding-replies
 level: H3
 
@@ -8,7 +8,7 @@ instructions: You are a careful programmer. Make the smallest change that mends 
 task: "{{ report }}"
 inputs:
   report:
-    description: The bug report. With the words "in a hurry", the replayed model takes a short cut.
+    description: The bug report. With the words "in a hurry", the demo's script takes a short cut.
     default: A bill of $10.00 split three ways comes to $9.99. Please fix that.
 
 workspace:

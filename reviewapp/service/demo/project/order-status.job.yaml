@@ -1,6 +1,6 @@
 version: 1
 name: order-status
-description: Tells customers where their parcel is. Its replayed model varies by lot, and now and then makes a number up.
+description: Tells customers where their parcel is. Now and then it makes a tracking number up.
 model: status-replies
 level: H1
 
@@ -8,7 +8,7 @@ instructions: You tell the customers of a home goods shop where their order is.
 task: "{{ request }}"
 inputs:
   request:
-    description: The customer's message. The replayed model knows the order A-58210.
+    description: The customer's message. The demo's script knows the order A-58210.
     default: Where is my order A-58210?
 
 tools:
@@ -17,7 +17,7 @@ tools:
   - {python: "shop.py:stock_levels", read_only: true}
 
 requirements:
-  - text: The carrier was asked.
+  - text: Ask the carrier where the parcel is.
     checks: {call: track_parcel}
 hold: never
 review: {stakes: low, hours_a_week: 2}

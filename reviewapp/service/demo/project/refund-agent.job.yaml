@@ -9,7 +9,7 @@ instructions: |
 task: "{{ request }}"
 inputs:
   request:
-    description: The customer's message. The replayed model knows the orders A-10432, A-20877 and A-41544.
+    description: The customer's message. The demo's script knows the orders A-10432, A-20877 and A-41544.
     default: The grinder in order A-10432 arrived cracked and I'd like a refund for it. I'm keeping the milk jug. Priya
 
 tools:

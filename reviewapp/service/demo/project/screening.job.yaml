@@ -1,6 +1,6 @@
 version: 1
 name: screening
-description: Takes a compound through three stages, each behind a gate. The compounds and their figures are made up.
+description: Looks for a new medicine in three stages, and checks each before the next begins. Its chemistry is made up.
 model: screening-replies
 
 instructions: You are one stage of a compound screening. Report only what your tools return.

@@ -1,0 +1,91 @@
+"""What to mend next, and the first steps of a new project."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from django.db.models import Count
+from django.urls import reverse
+
+from harness.common.text import shorten
+from reviewapp.feedback.guards.models import ENFORCING
+from reviewapp.oversight.review import serving
+from reviewapp.oversight.review.models import Verdict
+from reviewapp.platform.accounts.models import Member
+from reviewapp.platform.ledger.models import Kind
+from reviewapp.quality.overview import job_table
+from reviewapp.quality.overview.scope import Scope
+from reviewapp.quality.watch.models import Status
+
+_SHOWN, _INCIDENTS_READ = 3, 50
+_OFTEN, _FEWEST_FAILURES = 0.1, 3
+
+
+@dataclass(frozen=True)
+class Priority:
+    title: str
+    advice: str
+    path: str
+
+
+def priorities(scope: Scope, member: Member) -> list[Priority]:
+    """What is broken now comes first, then what is known to recur, and then what nobody has looked at."""
+    kinds = (_broken(scope), _unguarded(scope, member), _unreliable(scope), _unreviewed(scope), _unheard(scope, member))
+    found = [list(islice(each, _SHOWN)) for each in kinds]
+    in_turn = (each[turn] for turn in range(_SHOWN) for each in found if turn < len(each))
+    return list(islice(in_turn, _SHOWN))
+
+
+def _broken(scope: Scope) -> Iterator[Priority]:
+    for check in scope.project.checks.filter(scope.about("job"), status=Status.FAIL).order_by("since"):
+        title = f"{check.job or 'This installation'} has a problem: {str(check).lower()}"
+        yield Priority(title, shorten(check.detail, 200), check.get_absolute_url())
+    for guard in scope.project.guards.dead().filter(scope.about("incident__job")).order_by("pk"):
+        yield Priority(f"The guard {guard} has stopped working", "Edit it to mend it.", guard.get_absolute_url())
+
+
+def _unguarded(scope: Scope, member: Member) -> Iterator[Priority]:
+    incidents = scope.project.incidents
+    latest = incidents.filter(scope.about("job"), status="open").order_by("-active_at").values("pk")[:_INCIDENTS_READ]
+    bare = incidents.filter(pk__in=latest).exclude(guards__mode__in=ENFORCING).annotate(runs=Count("occurrences"))
+    for incident in bare.order_by("-runs", "pk")[:_SHOWN]:
+        times = {0: "", 1: "It happened once. "}.get(incident.runs, f"It happened {incident.runs:,} times. ")
+        advice = f"{times}No guard keeps it from coming back: make one, or close the incident if its cause is mended."
+        yield Priority(shorten(incident.title_for(member), 120), advice, incident.get_absolute_url())
+
+
+def _unreliable(scope: Scope) -> Iterator[Priority]:
+    rows = [row for row in job_table.rows(scope.project)[0] if scope.job in ("", row.name)]
+    for row in sorted(rows, key=lambda row: -row.failed):
+        if row.batch and (found := row.conclusion) and found.is_met is False:
+            yield Priority(f"{row.name} is not reliable", f"{found.basis} {found.advice}", row.batch.get_absolute_url())
+        elif row.failed >= max(_FEWEST_FAILURES, _OFTEN * row.runs):
+            title = f"{row.name} went wrong in {row.failed} of its last {row.runs} runs"
+            path = reverse("teaching:learnt", args=[scope.project.slug, row.name])
+            yield Priority(title, "See what its failures have in common.", path)
+
+
+def _unreviewed(scope: Scope) -> Iterator[Priority]:
+    if count := serving.count(scope.project.queue.waiting().filter(scope.about("job"))):
+        title = "1 run waits for a verdict" if count == "1" else f"{count} runs wait for a verdict"
+        yield Priority(title, "Until someone has judged them, they teach nothing.", scope.link("review:list"))
+
+
+def _unheard(scope: Scope, member: Member) -> Iterator[Priority]:
+    if member.is_admin and not scope.project.channels.exists():
+        path = reverse("alerts:channels", args=[scope.project.slug])
+        yield Priority("Nobody is alerted when something goes wrong", "Add a channel, such as e-mail or Slack.", path)
+
+
+def first_steps(member: Member) -> dict[str, bool]:
+    """Whether each is done. It is empty once all are, and for those who could not take them."""
+    if not member.is_admin:
+        return {}
+    project = member.project
+    done = {
+        "runs": project.runs.exists(),
+        "verdict": Verdict.objects.filter(run__project=project).exists(),
+        "rule": project.guards.exists() or project.entries.filter(kind=Kind.APPLIED).exists(),
+        "channel": project.channels.exists(),
+    }
+    return {} if all(done.values()) else done
