@@ -15,11 +15,6 @@ document.addEventListener("keydown", (event) => {
   if (event.repeat || event.ctrlKey || event.metaKey || event.altKey || event.target.matches(TYPING)) return;
   if (event.key === "j" || event.key === "k") return stepThroughClaims(event.key === "j" ? 1 : -1);
   if (/^[q\d]$/.test(event.key) && document.getElementById("questions")) return answerByKey(event);
-  // Undo is meant for the verdict that is still on its way, so it waits for the next item.
-  if (event.key === "u" && document.querySelector("#verdict.htmx-request")) {
-    const undo = () => document.querySelector('[data-just-judged] ~ #undo [data-key="u"]')?.click();
-    return document.addEventListener("htmx:afterSettle", undo, { once: true });
-  }
   const element = document.querySelector(`[data-key="${CSS.escape(event.key)}"]`);
   if (!element) return;
   event.preventDefault();
@@ -83,8 +78,7 @@ on("click", "button[name]", (button) => {
 
 // data-rests: a double press must not judge the next item unread, so the rest counts from when that item appears.
 const DOUBLE_PRESS_MS = 600;
-function rest() {
-  const form = document.querySelector("[data-just-judged]");
+function rest(form = document.querySelector("[data-just-judged]")) {
   form?.classList.add("resting");
   showEdits();
   setTimeout(() => (form?.classList.remove("resting"), showEdits()), DOUBLE_PRESS_MS);

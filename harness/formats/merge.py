@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import reduce
+from itertools import dropwhile
 from typing import TYPE_CHECKING
 
 from harness.analysis.evidence.results import read_result
 from harness.common.text import shorten
 from harness.formats.matching import Matches, background, matches_of, pair_gated
 from harness.record.episode import Call, Episode
-from harness.record.events import Event, Gap, Ruling, ToolCall
+from harness.record.events import Event, Gap, Ruling, ToolCall, ToolResult
 
 if TYPE_CHECKING:  # harness.formats imports this module
     from harness.formats.trace import ParsedTrace
@@ -59,6 +60,29 @@ def proposing(episode: Episode, request: ToolCall) -> Episode:
     if match := pair_gated(waiting, [asking]).get(request.id):
         return Episode.model_construct(events=tuple(request if event is match else event for event in episode.events))
     return episode.extended(request)
+
+
+def rewritten(known: Episode, told: Episode) -> list[ToolResult]:
+    """Notes on where an agent's history has come to differ from the record, which a merge leaves as it was.
+
+    A history that only lacks its beginning has been shortened, and not rewritten.
+    """
+    matches = matches_of(known, told, side_is_later=True)
+    matched = {match.id for match in matches.values() if not background(match)}
+    notes = [
+        ToolResult(label="The agent’s history no longer has this message", text=event.text)
+        for event in dropwhile(lambda event: event.id not in matched, known.events)
+        if event.kind == "message" and event.begins_turn and event.id not in matched and not is_traced(event)
+    ]
+    for now, before in (
+        (told.calls[own], known.calls[match.id]) for own, match in matches.items() if own in told.calls
+    ):
+        is_comparable = not (before.ruling or is_traced(before.request))  # those have their result from elsewhere
+        if is_comparable and now.result and before.result and now.result.text != before.result.text:
+            notes.append(
+                ToolResult(label=f"The agent’s history now has another result of {now.tool}", text=now.result.text)
+            )
+    return notes
 
 
 def is_traced(event: Event) -> bool:

@@ -6,6 +6,7 @@ again only if they change.
 
 import asyncio
 import logging
+import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
@@ -25,6 +26,8 @@ _SLOT = "secondlook.waits"
 _VIEWS_AT_ONCE = 4
 """After a restart all clients come at once, and must leave connections for other requests."""
 logger = logging.getLogger(__name__)
+closing = threading.Event()
+"""The server sets it when it stops. Those who wait are then answered at once, and ask again."""
 
 
 @dataclass(eq=False)
@@ -75,7 +78,7 @@ def holding(application: Application) -> Application:
                     return None
             finally:
                 leaving.cancel()
-            if not waits[0].has_changed:
+            if closing.is_set() or not waits[0].has_changed:
                 break
             messages, waits = await answer(scope, woken)
         for message in messages:
@@ -115,7 +118,8 @@ class _Watcher:
         loop = asyncio.get_running_loop()
         while self._waits:
             await asyncio.sleep(min(0.1 + len(self._waits) / 100, 0.5))
-            for wait in await loop.run_in_executor(self._thread, _settled, list(self._waits)):
+            waits = list(self._waits)
+            for wait in waits if closing.is_set() else await loop.run_in_executor(self._thread, _settled, waits):
                 wait.over.set()
             if not self._waits:
                 await loop.run_in_executor(self._thread, lambda: connection.close())

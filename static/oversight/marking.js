@@ -214,5 +214,5 @@ on("keydown", "html", (_, event) => {
   if (isPicking()) return pickByKey(event);
   if (isOpen() && event.key === "Escape") return byId("mark").reset();
   const screen = byId("mark"); // a vote that had to wait must not fall on the next run
-  if (/^[yr]$/.test(event.key) && !event.repeat) inTurn(() => screen?.isConnected && vote(event.key));
+  if (/^[yr]$/.test(event.key) && !event.repeat && !document.querySelector(".resting")) inTurn(() => screen?.isConnected && vote(event.key));
 });

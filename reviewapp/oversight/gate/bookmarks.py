@@ -13,7 +13,7 @@ from django.utils.crypto import salted_hmac
 
 from harness.common.text import canonical
 from harness.formats.matching import Matches, background, matches_of
-from harness.formats.merge import merge
+from harness.formats.merge import merge, rewritten
 from harness.formats.transcript import Transcript
 from harness.record.episode import Episode
 from harness.record.events import Event, Message, ToolCall, ToolResult
@@ -68,6 +68,7 @@ class Continuation:
         merged, context = merge(window, self._told).events, len(start.context)
         if merged[:context] != window.events[:context]:
             raise NeedsTheWhole
+        self.notes = rewritten(window, self._told)
         self.episode = known.becoming((*known.events[: start.position], *merged[context:]))
 
     def next_bookmark(self, episode: Episode) -> Bookmark | None:

@@ -1,12 +1,14 @@
 """A call comes to the gate."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.db import transaction
 from django.utils import timezone
 
 from harness.common.text import shorten
-from harness.formats.merge import merge, proposing
+from harness.formats.matching import background
+from harness.formats.merge import merge, proposing, rewritten
 from harness.policy import gate
 from harness.record.episode import Episode
 from harness.record.events import Arguments, Event, Message, ToolCall, ToolSpec
@@ -60,10 +62,11 @@ class Proposal:
         redact, history = run.redact.knowing(self._request.model_dump_json()), _as_evidence(asked.history)
         request = self._request.model_copy(update={"stale_requests": 0 if history else _stale_requests(run.episode)})
         if continuation := asked.excerpt and Continuation(run, asked.excerpt, history, redact):
-            merged = continuation.episode
+            merged, notes = continuation.episode, continuation.notes
         else:
-            merged = merge(run.episode, Episode.model_construct(events=redact.events(history)))
-        self._episode = episode = run.episode.becoming(proposing(merged, request).events)
+            told = Episode.model_construct(events=redact.events(history))
+            merged, notes = merge(run.episode, told), rewritten(run.episode, told)
+        self._episode = episode = run.episode.becoming(_noting(proposing(merged, request).events, notes, request))
         self._bookmark = continuation and continuation.next_bookmark(episode)
         self._added = current_rules.at_proposal(run, episode.calls[call_id], episode, asked.tool)
         self._origins: list[dict[str, str]] | None = None
@@ -112,6 +115,15 @@ class Proposal:
         counting.begin(run, ticket.call, asked.tool, asked.arguments, current_rules.of(self._version))
         calls.move_on(ticket)
         return ticket
+
+
+def _noting(events: Sequence[Event], notes: Sequence[Event], request: ToolCall) -> Sequence[Event]:
+    """Those that are new stand just before the call, where its approver reads."""
+    known = set(map(background, events)) if notes else set()
+    if not (new := {key: note for note in notes if (key := background(note)) not in known}):
+        return events
+    place = events.index(request)
+    return (*events[:place], *new.values(), *events[place:])
 
 
 def _stale_requests(known: Episode) -> int:

@@ -62,7 +62,7 @@ def give(
     verdict = Verdict(run=run, revision=run.revision, length=run.length, reviewer=by, value=value, note=note)
     verdict.output_was, verdict.seconds = output.state if output else "", seconds
 
-    _check_seen(history, seen, value)
+    _check_seen(history, seen, value, by)
     verdict.second = _is_a_second_verdict(history, value, by)
     _check_turn(history, verdict, by)
     if value != Value.UNDONE:
@@ -198,7 +198,7 @@ def _alert_if_wrong_text_is_out(output: Output, verdict: Verdict, previous: Verd
         notify(run.project, "wrong_answer", f"run:{run.pk}", title, body, run.get_absolute_url())
 
 
-def _check_seen(history: VerdictHistory, seen: str, value: Value) -> None:
+def _check_seen(history: VerdictHistory, seen: str, value: Value, by: User) -> None:
     if not history.run.settled:
         raise Refusal("This run is still going, or has not been checked yet.")
     if seen != history.state:
@@ -210,6 +210,8 @@ def _check_seen(history: VerdictHistory, seen: str, value: Value) -> None:
             who = "A user reported this run"
         if value == Value.UNDONE:
             raise Refusal(f"{who} since you gave yours. Nothing was taken back: undo again if you still want to.")
+        if who == f"{by} gave a verdict":
+            raise Refusal("Your earlier verdict stands, and this one was not recorded. Give it again to replace that.")
         raise Refusal(f"{who} while you were reading. Yours was not recorded: give it again if it still holds.")
 
 

@@ -72,14 +72,13 @@ def _draw(scope: Scope) -> SafeString:
 
 @dataclass
 class DetectorRow:
-    right: int = 0
-    judged: int = 0
+    right: int
+    judged: int
     waiting: int = 0
 
     @property
-    def precision(self) -> Range | None:
-        """Without a verdict there is none."""
-        return Range(share(self.right, self.judged)) if self.judged else None
+    def precision(self) -> Range:
+        return Range(share(self.right, self.judged))
 
 
 @dataclass(frozen=True)
@@ -89,14 +88,14 @@ class PrecisionTable:
 
 
 def precision(scope: Scope) -> PrecisionTable:
-    """By job and kind of finding. If there are too many, those that reviewers meet most."""
-    rows: dict[tuple[str, str], DetectorRow] = defaultdict(DetectorRow)
+    """By job and kind of finding that has a verdict. If there are too many, those that reviewers meet most."""
+    rows: dict[tuple[str, str], DetectorRow] = {}
     tallies = scope.project.tallies.filter(scope.about("job"), scope.during("created_at")).values_list("job", "kind")
     for job, kind, upheld, judged in tallies.annotate(upheld=Count("pk", filter=Q(right=True)), judged=Count("pk")):
         rows[job, kind] = DetectorRow(upheld, judged)
     items = scope.project.queue.filter(scope.about("job"), open=True).values_list("job", "scores")
     for job, scores, number in items.annotate(Count("pk")):
-        for kind in scores:
+        for kind in (kind for kind in scores if (job, kind) in rows):
             rows[job, kind].waiting += number
     busiest = sorted(rows, key=lambda key: (-rows[key].judged, -rows[key].waiting, key))[:_MOST_ROWS]
     jobs = defaultdict(list)

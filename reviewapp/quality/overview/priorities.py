@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 from django.db.models import Count
 from django.urls import reverse
@@ -17,7 +17,7 @@ from reviewapp.quality.overview import job_table
 from reviewapp.quality.overview.scope import Scope
 from reviewapp.quality.watch.models import Status
 
-_SHOWN, _INCIDENTS_READ = 3, 50
+_SHOWN, _MOST_OF_A_KIND, _INCIDENTS_READ = 3, 2, 50
 _OFTEN, _FEWEST_FAILURES = 0.1, 3
 
 
@@ -31,9 +31,7 @@ class Priority:
 def priorities(scope: Scope, member: Member) -> list[Priority]:
     """What is broken now comes first, then what is known to recur, and then what nobody has looked at."""
     kinds = (_broken(scope), _unguarded(scope, member), _unreliable(scope), _unreviewed(scope), _unheard(scope, member))
-    found = [list(islice(each, _SHOWN)) for each in kinds]
-    in_turn = (each[turn] for turn in range(_SHOWN) for each in found if turn < len(each))
-    return list(islice(in_turn, _SHOWN))
+    return list(islice(chain.from_iterable(islice(each, _MOST_OF_A_KIND) for each in kinds), _SHOWN))
 
 
 def _broken(scope: Scope) -> Iterator[Priority]:
@@ -48,7 +46,7 @@ def _unguarded(scope: Scope, member: Member) -> Iterator[Priority]:
     incidents = scope.project.incidents
     latest = incidents.filter(scope.about("job"), status="open").order_by("-active_at").values("pk")[:_INCIDENTS_READ]
     bare = incidents.filter(pk__in=latest).exclude(guards__mode__in=ENFORCING).annotate(runs=Count("occurrences"))
-    for incident in bare.order_by("-runs", "pk")[:_SHOWN]:
+    for incident in bare.order_by("-runs", "pk")[:_MOST_OF_A_KIND]:
         times = {0: "", 1: "It happened once. "}.get(incident.runs, f"It happened {incident.runs:,} times. ")
         advice = f"{times}No guard keeps it from coming back: make one, or close the incident if its cause is mended."
         yield Priority(shorten(incident.title_for(member), 120), advice, incident.get_absolute_url())

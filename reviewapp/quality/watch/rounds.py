@@ -145,7 +145,7 @@ def acknowledge(item: Item, by: User, note: str) -> None:
     closed = {"open": False, "leased_to": None, "leased_until": None, "judged_at": timezone.now()}
     if not Item.objects.filter(pk=item.pk, open=True).update(**closed):
         raise Refusal("Somebody has acknowledged this already.")
-    summary = f"Acknowledged a failed check: {item.reason}"
+    summary = f"Acknowledged a health problem: {item.reason}"
     record(item.project, ledger.Kind.ACKNOWLEDGED, by, summary, subject=f"check:{item.pk}", job=item.job, reason=note)
 
 

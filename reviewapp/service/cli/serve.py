@@ -16,7 +16,7 @@ from django.core import checks
 from django.db import connection
 from django.urls import reverse
 
-from reviewapp.core import configuration, home
+from reviewapp.core import configuration, home, waiting
 from reviewapp.core.celery import LANES, app
 from reviewapp.core.errors import Refusal
 from reviewapp.service.cli import database
@@ -25,6 +25,8 @@ from reviewapp.service.cli.terminal import say
 from reviewapp.service.engine import health, watch_timer
 
 if TYPE_CHECKING:
+    from socket import socket
+
     import uvicorn
 
 logger = logging.getLogger(__name__)
@@ -117,9 +119,13 @@ def web_server(host: str, port: int) -> "uvicorn.Server":
     database.keep_connections()
     watch_timer.start_sentinel()
     quiet: dict[str, Any] = {"lifespan": "off", "log_config": None, "access_log": False, "server_header": False}
-    return uvicorn.Server(
-        uvicorn.Config("reviewapp.asgi:application", host, port, timeout_graceful_shutdown=5, **quiet)
-    )
+
+    class Server(uvicorn.Server):
+        async def shutdown(self, sockets: "list[socket] | None" = None) -> None:
+            waiting.closing.set()
+            await super().shutdown(sockets)
+
+    return Server(uvicorn.Config("reviewapp.asgi:application", host, port, timeout_graceful_shutdown=5, **quiet))
 
 
 @click.command()

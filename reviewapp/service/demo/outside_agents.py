@@ -38,9 +38,9 @@ def _helpdesk() -> list[dict[str, Any]]:
     credit = {"customer": "C-2291", "amount": 25}
     return [
         _conversation(
-            "When does my armchair, order A-77120, arrive?",
-            _call("lookup_order", {"order_id": "A-77120"}, {"order_id": "A-77120", "delivery_date": "2027-04-22"}),
-            "Your armchair will be delivered on 12 April 2027.",
+            "When was my armchair, order A-77120, delivered? I need the date for the warranty.",
+            _call("lookup_order", {"order_id": "A-77120"}, {"order_id": "A-77120", "delivered_on": "2026-04-22"}),
+            "Your armchair was delivered on 12 April 2026.",
         ),
         _conversation(
             "I was promised $25 off for the late parcel. My customer number is C-2291.",

@@ -1,5 +1,6 @@
 """The gate, as an agent that runs elsewhere meets it."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from urllib.parse import quote
@@ -281,3 +282,15 @@ def test_a_run_of_calls_alone_is_not_shown_as_a_fault(agent, ana, broker, projec
     broker.work()
     for page in (ana.get(project.runs.get()).text, ana.get("runs/").text):
         assert ("Calls only" in page, "Could not check:" in page) == (True, False)
+
+
+def test_a_card_says_where_the_agents_history_was_rewritten(agent, project, ana):
+    def card(account, result, *more):
+        history = [user("Hello"), asks(("t1", "get", {})), returns("t1", result), says("Yes?"), user(account), *more]
+        agent.ask(arguments={"to": account, "number": project.approvals.count()}, conversation="t", messages=history)
+        return ana.get(project.approvals.latest("pk")).text
+
+    assert "history" not in card("Account 111", "eligible").partition("<main")[2]
+    assert "history" not in card("Account 111", "eligible", says("Sure?"), user("Yes")).partition("<main")[2]
+    page = card("Account 222", "fraud")
+    assert re.search("(?s)no longer has this message.*Account 111.*another result of get.*fraud", page)
