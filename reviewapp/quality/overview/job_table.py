@@ -3,10 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import reduce
-from operator import or_
-
-from django.db.models import Q
 
 from harness.common.statistics import Interval, share
 from harness.evaluation.reliability.conclusion import Conclusion, conclude
@@ -61,8 +57,9 @@ def _rows(project: Project, agents: dict[str, Job | None]) -> Iterator[JobRow]:
     whole = project.batches.filter(version__in=[job.current_id for job in agents.values() if job]).whole()
     latest = {batch.version_id: batch for batch in reversed(whole.defer("tasks"))}
     recent = defaultdict(list)
-    of_each = (Q(pk__in=at_work(project, name).values("pk")[:_LATEST]) for name in agents)
-    for row in rows_of(project.runs.filter(reduce(or_, of_each, Q(pk=0))), _LATEST * len(agents)):
+    # As subqueries joined by OR, these would make PostgreSQL read every run.
+    ids = [pk for name in agents for pk in at_work(project, name).values_list("pk", flat=True)[:_LATEST]]
+    for row in rows_of(Run.objects.filter(pk__in=ids), len(ids)):
         recent[row["name"]].append(has_failed(row))
     for name, job in agents.items():
         batch = latest.get(job.current_id or 0) if job else None

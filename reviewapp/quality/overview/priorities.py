@@ -1,10 +1,10 @@
 """What to mend next, and the first steps of a new project."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from django.db.models import Count
 from django.urls import reverse
 
 from harness.common.text import shorten
@@ -17,7 +17,8 @@ from reviewapp.quality.overview import job_table
 from reviewapp.quality.overview.scope import Scope
 from reviewapp.quality.watch.models import Status
 
-_SHOWN, _MOST_OF_A_KIND, _INCIDENTS_READ = 3, 2, 50
+_SHOWN, _MOST_OF_A_KIND = 3, 2
+_INCIDENTS_READ, _MOST_COUNTED = 10, 500
 _OFTEN, _FEWEST_FAILURES = 0.1, 3
 
 
@@ -43,11 +44,12 @@ def _broken(scope: Scope) -> Iterator[Priority]:
 
 
 def _unguarded(scope: Scope, member: Member) -> Iterator[Priority]:
-    incidents = scope.project.incidents
-    latest = incidents.filter(scope.about("job"), status="open").order_by("-active_at").values("pk")[:_INCIDENTS_READ]
-    bare = incidents.filter(pk__in=latest).exclude(guards__mode__in=ENFORCING).annotate(runs=Count("occurrences"))
-    for incident in bare.order_by("-runs", "pk")[:_MOST_OF_A_KIND]:
-        times = {0: "", 1: "It happened once. "}.get(incident.runs, f"It happened {incident.runs:,} times. ")
+    incidents = scope.project.incidents.filter(scope.about("job"), status="open").exclude(guards__mode__in=ENFORCING)
+    latest = incidents.order_by("-active_at")[:_INCIDENTS_READ]
+    counts = {incident: incident.occurrences.all()[:_MOST_COUNTED].count() for incident in latest}
+    for incident, count in Counter(counts).most_common():
+        special = {0: "", 1: "It happened once. ", _MOST_COUNTED: f"It happened {count} times or more. "}
+        times = special.get(count, f"It happened {count} times. ")
         advice = f"{times}No guard keeps it from coming back: make one, or close the incident if its cause is mended."
         yield Priority(shorten(incident.title_for(member), 120), advice, incident.get_absolute_url())
 
