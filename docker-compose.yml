@@ -69,7 +69,7 @@ services:
   slack:
     <<: *app
     command: [slack, listen]
-    profiles: [slack]  # for Socket Mode: see docs/slack.md
+    profiles: [slack]  # for Socket Mode: see docs/alerts.md
 
   postgres:
     image: postgres:17

@@ -1,4 +1,4 @@
-"""One planted failure of each class, A to E, and the layer that makes it loud. docs/watching.md has the table."""
+"""One planted failure of each class, A to E, and the layer that makes it loud."""
 
 import re
 

@@ -29,7 +29,7 @@ def bash(desk, script, **variables):
 def python(desk, monkeypatch, block, **names):
     for name in ("SECONDLOOK_URL", "SECONDLOOK_TOKEN", "SECONDLOOK_AGENT"):
         monkeypatch.setenv(name, desk.environment()[name])
-    names |= {"gate": Gate(), "Pending": Pending, "messages": MESSAGES, "thread_id": "t-1"}
+    names |= {"gate": Gate(), "Pending": Pending, "messages": MESSAGES}
     exec(block, names)
     return names
 
@@ -47,7 +47,7 @@ def test_a_reply_is_held_and_then_reported_with_curl(desk):
     first, _, _, reply, _ = manual.blocks("api", "sh")
     assert '"held"' in bash(desk, first + reply.replace("wait=60", "wait=0"))
     run = desk.checked_run()
-    (report,) = manual.blocks("reports", "sh")
+    (report,) = (block for block in manual.blocks("connecting", "sh") if "/reports" in block)
     assert json.loads(bash(desk, report.replace("/42/", f"/{run['id']}/")))["id"]
     assert desk.project.queue.get().kind == "reported"
 
@@ -60,12 +60,11 @@ def test_a_held_reply_is_marked_and_judged_with_curl(desk):
     assert desk.project.runs.get().marks.get().reviewer.username == "ana"
 
 
-@pytest.mark.parametrize("page", ["README", "gate"])
-def test_a_denied_call_does_not_run(page, meanwhile, desk, monkeypatch, capsys):
+def test_a_denied_call_does_not_run(meanwhile, desk, monkeypatch, capsys):
     denial = meanwhile(desk.deny, "Too much.")
-    names = python(desk, monkeypatch, manual.blocks(page, "python")[0])
+    python(desk, monkeypatch, manual.blocks("gate", "python")[0])
     denial.result()
-    assert "Too much." in names.get("result", capsys.readouterr().out)
+    assert "Too much." in capsys.readouterr().out
 
 
 def test_a_call_that_does_not_wait_is_resumed_later(desk, monkeypatch):
@@ -75,7 +74,7 @@ def test_a_call_that_does_not_wait_is_resumed_later(desk, monkeypatch):
     assert names["issue_refund"].resume(names["stored"]) is None
 
 
-@pytest.mark.parametrize(("page", "said"), [("gate", "Hello."), ("reports", "Does this look wrong? http")])
+@pytest.mark.parametrize(("page", "said"), [("gate", "Hello."), ("connecting", "Does this look wrong? http")])
 def test_a_reply_is_checked_before_it_is_sent(page, said, meanwhile, desk, monkeypatch):
     sent = []
     block = manual.blocks(page, "python")[-1]

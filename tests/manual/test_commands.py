@@ -51,16 +51,16 @@ def place(tmp_path, monkeypatch):
 
 def prepare(page, place, cli, bo):
     """Does what the page's prose asks for, and returns what its placeholders stand for."""
-    if page == "regressions":
+    if page == "testing":
         guard_of(bo)
         bo.post("cases/new/", occurrence=bo.project.runs.get().occurrences.get().pk)
-    elif page == "exporting":
+    elif page == "auditing":
         guard_of(bo, job="refund-agent")
         cli("export", "--out", "ledger.jsonl")
         (place / "message.eml").write_text(cli("checkpoint").output)
         head = json.loads((place / "ledger.jsonl").read_text().partition("\n")[0])["head"]
         return {"HASH": head, "KEY": cli("public-key").output.strip()}
-    elif page == "harness":
+    elif page == "requirements":
         cli("apply", "invoice.job.yaml")
         cli("run", "refunds.job.yaml", "--input", "request=Refund A-20877: $18.", "--package", ".")
         package = next(place.glob("*.zip")).rename(place / "run.zip")

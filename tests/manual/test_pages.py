@@ -37,7 +37,7 @@ def commands(group, *path):
 
 def test_every_link_leads_somewhere_and_the_readme_to_every_page():
     broken = []
-    for page in manual.PAGES.values():
+    for page in (*manual.PAGES.values(), ROOT / "CHANGELOG.md"):
         for file, anchor in re.findall(r"\]\((?!http)([^#)]*)#?([^)]*)\)", prose(page)):
             target = page.parent / file if file else page
             if not target.exists() or (anchor and anchor not in anchors(target)):

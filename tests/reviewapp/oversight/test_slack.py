@@ -297,7 +297,7 @@ def test_the_sdk_is_not_loaded_until_it_is_needed():
 
 
 def test_the_manifest_asks_only_for_what_is_used():
-    (manifest,) = map(json.loads, manual.blocks("slack", "json"))
+    manifest = json.loads(manual.blocks("alerts", "json")[0])
     assert manifest["oauth_config"]["scopes"] == {"bot": ["chat:write"]}
     assert manifest["settings"]["socket_mode_enabled"]
     assert manifest["settings"]["interactivity"]["is_enabled"]
