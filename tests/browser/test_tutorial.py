@@ -37,7 +37,7 @@ def test_it_leads_to_an_approved_call_a_verdict_and_a_learnt_flag(new_installati
     def press(role, name):
         page.get_by_role(role, name=told(name)).first.click()
 
-    page.set_viewport_size({"width": 1100, "height": 680})
+    page.set_viewport_size({"width": 1200, "height": 800})
     page.clock.install()
     page.goto(new_installation.up("--demo"))
 

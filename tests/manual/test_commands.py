@@ -72,6 +72,7 @@ def prepare(page, place, cli, bo):
 def test_the_commands_of(page, place, cli, bo, serve):
     meant = {"DIR": ".", "NAME": "invoice", r"~/\.claude/projects": "chats.jsonl", "^examples": ".examples"}
     meant |= {
+        "^my-agent": ".elsewhere/my-agent",  # it needs a key, so the commands for the whole folder must not find it
         "^https://.*": serve().url,
         "^openai:.*": f"openai:test@{serve(openai_reply(json.dumps({'findings': []}))).url}",
         "^(slack|slack-app|mailtos)://.*": lambda _: serve().url.replace("http", "json"),
