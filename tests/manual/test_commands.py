@@ -51,16 +51,16 @@ def place(tmp_path, monkeypatch):
 
 def prepare(page, place, cli, bo):
     """Does what the page's prose asks for, and returns what its placeholders stand for."""
-    if page == "regressions":
+    if page == "testing":
         guard_of(bo)
         bo.post("cases/new/", occurrence=bo.project.runs.get().occurrences.get().pk)
-    elif page == "exporting":
+    elif page == "auditing":
         guard_of(bo, job="refund-agent")
         cli("export", "--out", "ledger.jsonl")
         (place / "message.eml").write_text(cli("checkpoint").output)
         head = json.loads((place / "ledger.jsonl").read_text().partition("\n")[0])["head"]
         return {"HASH": head, "KEY": cli("public-key").output.strip()}
-    elif page == "harness":
+    elif page == "requirements":
         cli("apply", "invoice.job.yaml")
         cli("run", "refunds.job.yaml", "--input", "request=Refund A-20877: $18.", "--package", ".")
         package = next(place.glob("*.zip")).rename(place / "run.zip")
@@ -72,6 +72,7 @@ def prepare(page, place, cli, bo):
 def test_the_commands_of(page, place, cli, bo, serve):
     meant = {"DIR": ".", "NAME": "invoice", r"~/\.claude/projects": "chats.jsonl", "^examples": ".examples"}
     meant |= {
+        "^my-agent": ".elsewhere/my-agent",  # it needs a key, so the commands for the whole folder must not find it
         "^https://.*": serve().url,
         "^openai:.*": f"openai:test@{serve(openai_reply(json.dumps({'findings': []}))).url}",
         "^(slack|slack-app|mailtos)://.*": lambda _: serve().url.replace("http", "json"),
