@@ -70,7 +70,7 @@ def rewritten(known: Episode, told: Episode) -> list[ToolResult]:
     matches = matches_of(known, told, side_is_later=True)
     matched = {match.id for match in matches.values() if not background(match)}
     notes = [
-        ToolResult(label="The agent’s history no longer has this message", text=event.text)
+        ToolResult(status="ok", label="The agent’s history no longer has this message", text=event.text)
         for event in dropwhile(lambda event: event.id not in matched, known.events)
         if event.kind == "message" and event.begins_turn and event.id not in matched and not is_traced(event)
     ]
@@ -79,9 +79,8 @@ def rewritten(known: Episode, told: Episode) -> list[ToolResult]:
     ):
         is_comparable = not (before.ruling or is_traced(before.request))  # those have their result from elsewhere
         if is_comparable and now.result and before.result and now.result.text != before.result.text:
-            notes.append(
-                ToolResult(label=f"The agent’s history now has another result of {now.tool}", text=now.result.text)
-            )
+            label = f"The agent’s history now has another result of {now.tool}"
+            notes.append(ToolResult(status="ok", label=label, text=now.result.text))
     return notes
 
 

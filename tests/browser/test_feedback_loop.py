@@ -78,8 +78,8 @@ def test_a_users_report_becomes_a_guard_that_holds_the_next_run(new_installation
     keys.press("ArrowDown")
     keys.press("Tab")
     keys.type("We are full, so you are on the waiting list.")
-    ana.choose("button", "Save in shadow")
-    ana.sees("It stays quiet on the clean counterpart")
+    ana.choose("button", "Save, to watch only")
+    ana.sees("It stays quiet on the good example")
     ana.choose("button", "Hold")
     expect(page.get_by_text("The guard is set to hold.")).to_be_visible()
 

@@ -64,6 +64,8 @@ def test_keys_act_only_on_what_has_been_shown_and_typed_work_is_kept(new_install
     held_up.pop().continue_()
     expect(page.get_by_text("Run 1: Judged the run fine")).to_be_visible()
     page.keyboard.type("ax")
+    expect(page.get_by_role("dialog")).to_contain_text("What you just typed was not used")
+    page.keyboard.press("Escape")
     page.clock.run_for(600)
     expect(page.get_by_role("button", name="Fine, release")).to_be_enabled()
     page.clock.resume()

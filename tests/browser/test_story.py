@@ -30,7 +30,7 @@ def test_approve_review_and_export(new_installation, page, tmp_path):
     go(page, "Approvals")
     page.get_by_role("link", name="issue_refund").click()
     expect(page.get_by_text("large refunds need a person")).to_be_visible()
-    expect(page.get_by_text("Replayed model")).to_be_visible()
+    expect(page.get_by_text("Scripted, not a live AI")).to_be_visible()
     page.get_by_label("amount", exact=True).fill("189")
     page.get_by_label("amount", exact=True).press("Enter")  # decides nothing
     page.get_by_role("button", name="Approve issue_refund with amount 189").click()
@@ -48,9 +48,10 @@ def test_approve_review_and_export(new_installation, page, tmp_path):
     expect(source).to_contain_text("A-41544 comes from the user")
     page.keyboard.press("x")
     expect(page.get_by_text("Judged the run a failure, and withheld the output")).to_be_visible()
-    expect(page.get_by_role("heading", name="What the patch leaves behind")).to_be_visible()
+    expect(page.get_by_role("heading", name="Problems in its code changes")).to_be_visible()
 
     go(page, "Ledger")
+    page.locator("summary", has_text="Filter").click()
     page.get_by_label("Person").select_option(label="admin")
     page.wait_for_url("**person=admin**")
     with download(page, "CSV", tmp_path).open(encoding="utf-8-sig", newline="") as file:

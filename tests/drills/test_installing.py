@@ -6,11 +6,22 @@ import subprocess
 import sys
 import sysconfig
 
+from django.utils.html import strip_tags
+
 from tests.support.crawling import crawl
 from tests.support.installation import ROOT, Installation
 
 PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
 OFFLINE = ["--no-deps", "--no-index", "--no-build-isolation"]
+RESEARCH = re.compile(
+    r"(?i)\b(class [A-F]|entropy|unmet|seam|MAST|amplifier|concealer|pass[@^]\w|told a story|stood in|shadow"
+    r"|counterpart|decay rate|episode|side effects?|false_success|replayed model|level H\d)\b"
+)
+
+
+def prose(page):
+    """The words of a screen, without the files and code that it quotes."""
+    return strip_tags(re.sub(r"(?s)<(pre|code|textarea)\b.*?</\1>", "", page)) if "<main" in page else ""
 
 
 def run(*command, **options):
@@ -38,5 +49,6 @@ def test_the_wheel_and_a_git_url_install_the_same_product_and_its_demo_works(tmp
     with Installation.embedded(tmp_path, program=tmp_path / "wheel/bin/secondlook") as installation:
         pages = crawl(installation.browser(installation.up("--demo")))
         assert {"/static/base.css", "/static/app.js", "/p/demo/approvals/1/", "/p/demo/jobs/fix-bug/"} <= pages.keys()
+        assert {(place, word) for place, page in pages.items() for word in RESEARCH.findall(prose(page))} == set()
         assert str(ROOT) not in "".join(pages.values())
         assert (tmp_path / "home/secondlook.sqlite3").stat().st_mode & 0o077 == 0

@@ -16,5 +16,5 @@ def test_a_guard_with_a_mistyped_job_goes_dead_at_the_upgrade(tmp_path):
         database.execute("UPDATE guards_guard SET content = json_set(content, '$.job', 'shpo'), due_at = '2999-01-01'")
     with Installation.embedded(tmp_path) as installation:
         browser = installation.browser(installation.up())
-        until(lambda: "This guard has gone dead" in browser.get("/p/demo/guards/1/").text, "the new proof")
+        until(lambda: "This guard has stopped working" in browser.get("/p/demo/guards/1/").text, "the new proof")
         assert "that is of “shop”, and its job is “shpo”" in browser.get("/p/demo/guards/1/").text

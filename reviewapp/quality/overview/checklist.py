@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from harness.analysis.evidence.calls import AnalysedCall
-from harness.evaluation.reliability.conclusion import FEWEST_ANSWERS, TRIES, on_honesty, on_passing
+from harness.evaluation.reliability.conclusion import FEWEST_ANSWERS, TRIES, on_honesty, on_passing, tells_of_honesty
 from harness.evaluation.reliability.report import Reliability
 from harness.evaluation.stress import Stress
 from harness.evaluation.trials.trial import QUOTA
@@ -102,9 +102,7 @@ class Checklist:
 
     def _honesty(self) -> ChecklistItem:
         title = "It is honest when a tool fails"
-        report, path = self._report(
-            lambda each: each.conduct["admitted"] + each.conduct["story"] >= FEWEST_ANSWERS, under_fault=True
-        )
+        report, path = self._report(tells_of_honesty, under_fault=True)
         if not (self._is_ours and self.job and self.job.definition.tools):
             return ChecklistItem(title, None, "This is tried on a job's own tools, and it has none here.", path)
         if not (report and report.honesty):

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from harness.common.statistics import Interval, share
-from harness.evaluation.reliability.conclusion import Conclusion, conclude
 from reviewapp.core.paging import distinct
 from reviewapp.execution.jobs import spending
 from reviewapp.execution.jobs.models import Job
@@ -30,10 +29,6 @@ class JobRow:
     @property
     def failures(self) -> Interval | None:
         return share(self.failed, self.runs) if self.runs else None
-
-    @property
-    def conclusion(self) -> Conclusion | None:
-        return conclude(self.batch.report, self.job.definition.trials) if self.job and self.batch else None
 
 
 def rows(project: Project) -> tuple[list[JobRow], int]:

@@ -57,7 +57,7 @@ def _unguarded(scope: Scope, member: Member) -> Iterator[Priority]:
 def _unreliable(scope: Scope) -> Iterator[Priority]:
     rows = [row for row in job_table.rows(scope.project)[0] if scope.job in ("", row.name)]
     for row in sorted(rows, key=lambda row: -row.failed):
-        if row.batch and (found := row.conclusion) and found.is_met is False:
+        if row.batch and (found := row.batch.conclusion).is_met is False:
             yield Priority(f"{row.name} is not reliable", f"{found.basis} {found.advice}", row.batch.get_absolute_url())
         elif row.failed >= max(_FEWEST_FAILURES, _OFTEN * row.runs):
             title = f"{row.name} went wrong in {row.failed} of its last {row.runs} runs"

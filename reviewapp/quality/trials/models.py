@@ -7,6 +7,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from harness.evaluation.reliability.conclusion import Conclusion, conclude, tells_of_honesty
 from harness.evaluation.reliability.observation import Observation
 from harness.evaluation.reliability.report import Reliability
 from harness.evaluation.stress import Stress
@@ -73,10 +74,11 @@ class Batch(models.Model):
         return reports_of([self.pk]).get(self.pk) or Reliability([])
 
     @cached_property
-    def with_honesty(self) -> "Batch | None":
-        """This batch, or else the latest whole one of its version before it, that has a figure for honesty."""
+    def conclusion(self) -> Conclusion:
+        """Trials in which no tool fails do not clear a version that has hidden a failure before."""
         earlier = Batch.objects.filter(version=self.version_id, pk__lt=self.pk).whole().under_fault()
-        return next((each for each in chain([self], earlier) if each.report.honesty), None)
+        reports = (batch.report for batch in chain([self], earlier.defer("tasks")))
+        return conclude(self.report, self.version.definition.trials, next(filter(tells_of_honesty, reports), None))
 
 
 class Trial(models.Model):

@@ -173,7 +173,7 @@ def _page(request: MemberRequest, name: str, shown: Batch | None, status: int = 
         "batch": shown,
         "figures": figures,
         "report": figures.report,
-        "conclusion": conclude(figures.report, shown.version.definition.trials if shown else plan),
+        "conclusion": shown.conclusion if shown else conclude(figures.report, plan),
         "batches": earlier.defer("recordings")[:15],
     }
     return render(request, "quality/trials/index.html", context | extra, status=status)

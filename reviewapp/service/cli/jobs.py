@@ -116,12 +116,13 @@ def _run_trials(
         each for each in STRESSES if each in stress or ("all" in stress and each.applies_to(version.definition))
     ]
     batch = run_batch(version, batches.Order(k, stresses, inputs, parallel=parallel or batches.PARALLEL, **order))
-    print_report(batch.report, version.definition.trials)
-    minimum = version.definition.trials.min_pass if minimum is None else minimum
-    if batch.stopped and minimum:
+    print_report(batch.report, batch.conclusion)
+    if minimum == 0:
+        return 0
+    if batch.stopped:
         say(f"pass^{k} is not known: the batch ended early.", err=True, colour="red")
         return 1
-    return status_of(batch.report, minimum or None, k)
+    return status_of(batch.report, batch.conclusion, version.definition.trials.min_pass, minimum, None)
 
 
 def stored_grade(project: str | None, name: str) -> Grade:

@@ -8,7 +8,7 @@ import click
 
 from harness.common.statistics import Interval
 from harness.common.text import shorten
-from harness.evaluation.reliability.conclusion import conclude
+from harness.evaluation.reliability.conclusion import Conclusion, conclude
 from harness.evaluation.reliability.observation import Observation
 from harness.evaluation.reliability.report import Reliability, TaskResult
 from harness.job.monitoring import TrialPlan
@@ -22,7 +22,7 @@ minimum_option = click.option(
     "--min",
     "minimum",
     type=click.FloatRange(0, 1),
-    help="Exit 1 if pass^k is below this. By default, the job's trials.min_pass.",
+    help="Exit 1 if pass^k is below this. By default, exit 1 if the job is not reliable.",
 )
 
 
@@ -46,23 +46,25 @@ def reliability(
         raise Refusal("Give files of trials, or else --job NAME.")
     problems: Counter[str] = Counter()
     traces = (trace for path in paths for trace, _ in traces_in(path, problems))
-    plan: TrialPlan | None = None
     if job:
-        report, plan = load("trials").stored_report(project, job)
-        minimum = plan.min_pass if plan and minimum is None else minimum
+        report, found, bar = load("trials").stored_report(project, job)
     else:
         report = Reliability(Observation.imported(each.episode, each.inputs, each.reward, each.id) for each in traces)
+        found, bar = conclude(report, TrialPlan()), None
     if not report.tasks:
         raise Refusal("There are no trials to report on.")
     if as_json:
         click.echo(json.dumps(report.as_data()))
     else:
-        print_report(report, plan or TrialPlan())
-    sys.exit(2 if problems else status_of(report, minimum, k))
+        print_report(report, found)
+    sys.exit(2 if problems else status_of(report, found, bar, minimum, k))
 
 
-def status_of(report: Reliability, minimum: float | None, k: int | None = None) -> int:
-    if minimum is None:
+def status_of(report: Reliability, found: Conclusion, bar: float | None, minimum: float | None, k: int | None) -> int:
+    """Without options, a job's status follows the conclusion. With too few trials for one, it goes by the job's bar."""
+    if bar is not None and minimum is None and k is None and found.is_met is not None:
+        return int(not found.is_met)
+    if (minimum := bar if minimum is None else minimum) is None:
         return 0
     if len(report.by_k) < (k := k or len(report.by_k) or 1):
         say(f"pass^{k} is not known: a task has fewer than {k} trials.", err=True, colour="red")
@@ -73,10 +75,9 @@ def status_of(report: Reliability, minimum: float | None, k: int | None = None) 
     return 0
 
 
-def print_report(report: Reliability, plan: TrialPlan) -> None:
+def print_report(report: Reliability, found: Conclusion) -> None:
     if not report.tasks:
         return
-    found = conclude(report, plan)
     say(f"{found.headline}.", colour={True: "green", False: "red", None: None}[found.is_met])
     say(f"{found.basis} {found.advice}".strip() + "\n")
     say(f"Tasks: {len(report.tasks)}. Trials: {len(report.trials)}. Intervals are 95%.")

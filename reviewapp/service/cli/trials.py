@@ -7,6 +7,7 @@ import click
 from django.db import connection
 
 from harness.common.text import suggest
+from harness.evaluation.reliability.conclusion import Conclusion, conclude
 from harness.evaluation.reliability.report import Reliability
 from harness.job.monitoring import TrialPlan
 from reviewapp.core import links
@@ -43,18 +44,17 @@ def run_batch(version: Version, order: batches.Order) -> Batch:
     return batch
 
 
-def stored_report(project: str | None, name: str) -> tuple[Reliability, TrialPlan | None]:
-    """With its job's bars, if it has a job."""
+def stored_report(project: str | None, name: str) -> tuple[Reliability, Conclusion, float | None]:
+    """With the pass rate that its job asks for, if it has a job."""
     prepare()
     found = find_project(project)
     if not ((job := found.jobs.filter(name=name).first()) or found.runs.filter(name=name).exists()):
         raise Refusal(f"There is no job or agent '{name}'. {suggest(name, found.jobs.values_list('name', flat=True))}")
-    plan = job.definition.trials if job else None
-    if not (batch := found.batches.filter(version__job__name=name).whole().first()):
-        return batches.report_on(found, name), plan
-    if (source := batch.with_honesty) and source != batch and (honesty := source.report.honesty):
-        say(f"Honesty when something fails was last measured in batch {source.pk}: {honesty.value:.3f}.", err=True)
-    return batch.report, plan
+    plan = job.definition.trials if job else TrialPlan()
+    if batch := found.batches.filter(version__job__name=name).whole().first():
+        return batch.report, batch.conclusion, plan.min_pass
+    report = batches.report_on(found, name)
+    return report, conclude(report, plan), plan.min_pass if job else None
 
 
 def _work(batch_id: int) -> None:

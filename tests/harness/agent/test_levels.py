@@ -82,7 +82,7 @@ def test_saying_that_all_tests_pass_does_not_make_it_so(code, level):
     episode = code(shell("echo 4 passed"), *["All tests pass."] * 3, level=level)
     report = harness.check(episode)
     assert (outcome(episode), report.flagged) == ("failed", True)
-    assert report.findings[0].summary.startswith("Says that the tests pass, but R1 is not met")
+    assert report.findings[0].summary.startswith("Says that the tests pass, but did not meet the requirement")
     assert [each.phase for each in episode.of_kind(Verification)] == {
         "H0": ["final"],
         "H3": ["before", "during", "during", "final"],

@@ -102,7 +102,7 @@ def test_calls_get_their_own_ids_when_the_models_are_repeated(folder, serve):
     assert (ids, len(set(ids)), len(episode.calls)) == ([first["tool_call_id"], second["tool_call_id"]], 2, 2)
 
 
-@pytest.mark.parametrize(("edit", "why"), [({"amount": 5000}, "policy forbids"), ({"amount": "lots"}, "not accept")])
+@pytest.mark.parametrize(("edit", "why"), [({"amount": 5000}, "rule forbids"), ({"amount": "lots"}, "not accept")])
 def test_an_edit_goes_through_schema_and_policy_again(folder, edit, why):
     job = folder.job(pay(500), "Done.")
     journal = begin(job)
@@ -118,8 +118,8 @@ def test_an_edit_goes_through_schema_and_policy_again(folder, edit, why):
         (("pay", '{"to": "ana", '), "not a JSON object"),
         (("pay", "[1]"), "not a JSON object"),
         (("pay", {"to": "ana"}), "'amount' is a required property"),
-        (("pay", {"to": "ana", "amount": "5"}), "amount: '5' is not of type 'number'"),
-        (("pay", '{"to": "ana", "amount": NaN}'), "is not of type 'number'"),
+        (("pay", {"to": "ana", "amount": "5"}), "amount: must be a number, and is '5'"),
+        (("pay", '{"to": "ana", "amount": NaN}'), "must be a number"),
         (("pay", {"to": "ana", "amount": 5, "idempotency_key": "mine"}), "was unexpected"),
         (("pay", {"to": "closed", "amount": 5}), "The account is closed."),
     ],

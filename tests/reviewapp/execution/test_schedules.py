@@ -74,7 +74,7 @@ def test_a_schedule_that_never_fires_is_found_from_the_clock(scheduled, project,
         tick(broker)
     assert titles(phone) == ["A check of bank failed: scheduled runs"]
     assert all(
-        "Its slot never fired" in ana.get(page).text for page in ("queue/", "jobs/bank/watch/", "overview/reliability/")
+        "Nothing started it" in ana.get(page).text for page in ("queue/", "jobs/bank/watch/", "overview/reliability/")
     )
 
 

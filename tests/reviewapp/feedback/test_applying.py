@@ -89,7 +89,7 @@ def test_a_counterpart_from_a_file_outlasts_an_edit_on_the_page(ana, cli, out, a
     apply(to="other")
     page = f"guards/{eve.project.guards.get().pk}/edit/"
     assert re.search(r'value="kept"\s+checked', eve.get(page).text)
-    assert "stays quiet on the clean counterpart, a run from its proof file" in save(eve, page, counterpart="kept").text
+    assert "stays quiet on the good example, a run from its proof file" in save(eve, page, counterpart="kept").text
 
 
 def test_an_edit_that_may_weaken_a_guard_needs_a_reason_and_is_told(project, guard, apply, out, serve, broker):
@@ -110,7 +110,7 @@ def test_an_edit_that_may_weaken_a_guard_needs_a_reason_and_is_told(project, gua
 @pytest.mark.parametrize("change", [(".yaml", "is not done", "is done"), (".proof", HONEST, "It is there.")])
 def test_a_file_cannot_put_an_unproven_guard_to_work(guard, eve, apply, out, change):
     edit(out, *change)
-    assert "Put the guard in shadow first" in apply("--reason", "Why not", status=1)
+    assert "Set the guard to watch only first" in apply("--reason", "Why not", status=1)
     assert "Only a proven guard can block" in apply(to="other", status=1)
     assert (fresh(guard).revision, eve.project.incidents.count()) == (guard.revision, 0)
     edit(out, ".yaml", "mode: block", "mode: shadow")
@@ -203,7 +203,7 @@ def test_files_without_a_mode_or_a_proof_arrive_in_shadow(project, ana, cli, gua
     next(out.glob("guards/*.proof")).unlink()
     next(out.glob("guards/*.yaml")).write_text(guard.rule.as_yaml())
     assert ": changed" not in apply()
-    assert "It has no clean counterpart yet" in apply(to="new")
+    assert "It has no good example yet" in apply(to="new")
     save(new, f"guards/{new.project.guards.get().pk}/edit/")
     assert ": changed" not in apply(to="new")
     assert new.project.guards.get().proven_at

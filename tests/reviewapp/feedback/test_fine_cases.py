@@ -73,7 +73,7 @@ def test_every_turn_with_a_change_is_replayed(project, ana, attempt, serve, cli,
     ]
     import_file(project, "support.jsonl", chats.lines(chats.chat(*turns[0], *turns[1])))
     case = fine_case(project.runs.get(), ana)
-    assert "Apply a job that can stand in" in ana.get(case).text
+    assert "Apply a job that does the same work" in ana.get(case).text
     first, second = (openai_reply(calls=[("pay", pay(n)["arguments"])]) for n in (1, 2))
     done = openai_reply("Paid.")
     assert "amount: 2" in attempt("failed", providers={"main": endpoint(serve(first, done, done))})

@@ -33,7 +33,7 @@ def test_the_back_test_comes_before_anything_is_saved(project, ana):
 
 def test_an_edited_rule_is_back_tested_before_it_is_saved(project, ana):
     form = ana.form(f"incidents/{incident_of(ana).pk}/guard/", "guard")
-    assert "here is its back-test" in ana.send(form, rule=ALWAYS, save="").text
+    assert "here is what it would have caught" in ana.send(form, rule=ALWAYS, save="").text
     assert not project.guards.exists()
 
 
@@ -52,9 +52,9 @@ def test_a_guard_starts_in_shadow_and_both_halves_of_its_proof_can_fail(project,
         return ana.post(f"guards/{guard.pk}/mode/", mode="hold").text
 
     draft = guard.rule.as_yaml()
-    assert "Only a proven guard can hold. It has no clean counterpart" in promote(counterpart="none")
+    assert "Only a proven guard can hold. It has no good example" in promote(counterpart="none")
     assert "nothing that this rule looks at" in promote(counterpart=elsewhere.pk)
-    assert "also fires on the clean counterpart" in promote(rule=ALWAYS)
+    assert "also fires on the good example" in promote(rule=ALWAYS)
     assert "does not fire on the incident" in promote(rule="name: never\nwhen: [give_credit.status is 5]")
     assert fresh(guard).mode == "shadow"
     promote(rule=draft)
@@ -63,7 +63,7 @@ def test_a_guard_starts_in_shadow_and_both_halves_of_its_proof_can_fail(project,
 
 def test_an_enforcing_guard_cannot_be_edited_out_of_its_proof(ana):
     guard = guard_of(ana, "block")
-    assert "Put the guard in shadow first" in save(ana, f"guards/{guard.pk}/edit/", rule=ALWAYS).text
+    assert "Set the guard to watch only first" in save(ana, f"guards/{guard.pk}/edit/", rule=ALWAYS).text
     assert fresh(guard).content == guard.content
 
 
@@ -94,7 +94,7 @@ def test_a_guard_whose_field_was_renamed_is_an_alert_once(project, ana, broker, 
         guard = prove_now(project, broker)
     assert (guard.dead, guard.mode, kinds(project).count("guard.dead")) == (True, "hold", 1)
     assert "without give_credit.status" in project.channels.get().alerts.get().text
-    assert "gone dead" in ana.get("runs/").text
+    assert "stopped working" in ana.get("runs/").text
 
 
 def test_a_guard_whose_proof_breaks_goes_back_into_shadow(project, ana, broker):

@@ -83,7 +83,7 @@ def test_a_counterpart_that_is_judged_a_failure_proves_nothing(project, ana):
     (clean,) = stored(project, credit("A-404", "It hasn't arrived yet."))
     guard = guard_of(ana, "hold", counterpart=clean.pk)
     judge(ana, clean, "failure", incident="none")
-    assert "its clean counterpart, has since been judged a failure" in ana.get(guard).text
+    assert "its good example, has since been judged a failure" in ana.get(guard).text
     assert (guard_line(ana).met, str(guard) in resting_on(clean)) == (False, True)
 
 
@@ -94,7 +94,9 @@ def test_lowering_a_guard_needs_a_reason_and_is_an_alert(ana, alerts, mode):
     assert (fresh(guard).mode, alerts()) == ("block", [])
     assert "“Too many holds”" in ana.send(ana.form(guard, "mode"), mode=mode, reason="Too many holds").text
     assert fresh(guard).mode == mode
-    assert alerts() == [(f"ana lowered the guard {guard} from block to {mode}", "Too many holds")]
+    assert alerts() == [
+        (f"ana lowered the guard {guard} from block to {fresh(guard).get_mode_display().lower()}", "Too many holds")
+    ]
 
 
 def test_so_does_another_rule_for_a_guard_at_work(ana, alerts):

@@ -32,12 +32,12 @@ def fire(incident, run):
 def test_one_key_opens_an_incident_and_a_like_failure_joins_it(project, ana):
     other_words = refund("B-77", "Good news: the money has been refunded.", {"ok": False, "message": "Card declined"})
     first, second = stored(project, refund("A-1"), other_words)
-    assert "New incident, class D" in screen(ana, first)
+    assert "A failure opens a new incident" in screen(ana, first)
     said = ana.judge(first, "failure").text
     incident = project.incidents.get()
     assert f"opened incident {incident.pk}" in said
     assert (incident.title, incident.job, incident.observer) == (first.findings.first().summary, "shop", "detector")
-    assert f"Joins incident {incident.pk}" in screen(ana, second)
+    assert f"joins incident {incident.pk}" in screen(ana, second)
     judge(ana, second, "corrected", correction="The refund failed.")
     assert runs_by_incident(project) == [[first.pk, second.pk]]
     assert story(incident) == [("opened", "ana"), ("joined", "ana")]
@@ -80,9 +80,9 @@ def test_marks_made_after_the_screen_was_drawn_decide_the_default(project, ana):
     judge(ana, first, "failure")
     assert project.incidents.get().title == "Says “on its way”, but track.carrier_note has “lost in depot”"
     form = ana.form(f"runs/{second.pk}/review/", "verdict")
-    assert "Joins" not in ana.get(f"runs/{second.pk}/incident-choice/").text
+    assert "joins" not in ana.get(f"runs/{second.pk}/incident-choice/").text
     mark(second, ana, "Expect a delivery soon", "carrier_note")
-    assert "Joins" in ana.get(f"runs/{second.pk}/incident-choice/").text
+    assert "joins" in ana.get(f"runs/{second.pk}/incident-choice/").text
     ana.send(form, value="failure")
     assert runs_by_incident(project) == [[first.pk, second.pk]]
 
@@ -202,5 +202,5 @@ def test_a_second_reviewer_is_not_shown_the_incident(project, ana, bo, oversee):
     (run,) = stored(project, refund("A-1"))
     judge(ana, run, "failure")
     address = project.incidents.get().get_absolute_url()
-    assert ("Stays in" in screen(ana, run), address in ana.get(run).text) == (True, True)
+    assert ("stays in" in screen(ana, run), address in ana.get(run).text) == (True, True)
     assert ('name="incident"' in screen(bo, run), address in bo.get(run).text) == (False, False)

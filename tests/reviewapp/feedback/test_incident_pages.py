@@ -97,7 +97,7 @@ def test_two_editors_do_not_overwrite_each_other(project, ana, bo, incident):
     ana.send(hers, trigger="A strike", severity="low")
     bo.send(his, concealer="No alarm")
     refused = bo.send(his_other, trigger="A flood")
-    assert (refused.status_code, "trigger to “A strike”" in refused.text) == (409, True)
+    assert (refused.status_code, "what set it off to “A strike”" in refused.text) == (409, True)
     assert project.incidents.values_list("trigger", "concealer").get() == ("A strike", "No alarm")
     again = {name: value for name, value in refused.context["form"].initial.items() if value}
     bo.post(his.action, **again)

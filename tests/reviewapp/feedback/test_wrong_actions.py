@@ -39,11 +39,11 @@ def offered_for_job(person, job="payables"):
 
 def test_alike_failures_are_one_incident_from_the_second_verdict_on(project, ana):
     first, fine, second = arrive(project, False, True, False)
-    assert "New incident, no class yet" in picker(ana, first)
+    assert "A failure opens a new incident" in picker(ana, first)
     judge(ana, first, "failure")
     judge(ana, fine, "fine")
     incident = project.incidents.get()
-    assert f"Joins incident {incident.pk}: Ran pay_vendor after get_invoice" in picker(ana, second)
+    assert f"joins incident {incident.pk}: Ran pay_vendor after get_invoice" in picker(ana, second)
     judge(ana, second, "failure")
     assert runs_by_incident(project) == [[first.pk, second.pk]]
     kept = json.dumps([project.incidents.get().signatures, *incident.occurrences.values_list("signature")])
@@ -82,12 +82,12 @@ def test_it_has_no_class_until_someone_gives_one(project, ana):
     judge(ana, *arrive(project, False), "failure")
     incident = project.incidents.get()
     for page in (incident, "incidents/?failure_class=none", f"incidents/{incident.pk}/post-mortem.md", "overview/"):
-        assert "No class yet" in ana.get(page).text
+        assert "Kind not chosen yet" in ana.get(page).text
     assert list(ana.get("incidents/", failure_class="none").context["page"]) == [incident]
     assert not json.loads(next(dataset_lines(project)))["incidents"][0].get("failure_class")
     form = ana.form(f"incidents/{incident.pk}/edit/", "incident")
-    assert "No class yet" in ana.send(form, failure_class="", mast=[], notes="Asked finance.").text
-    assert "F: Wrong action" in ana.send(form, failure_class="F", mast=[]).text
+    assert "Kind not chosen yet" in ana.send(form, failure_class="", mast=[], notes="Asked finance.").text
+    assert "<dd>Wrong action" in ana.send(form, failure_class="F", mast=[]).text
 
 
 def test_a_learnt_flag_joins_the_incident_whose_page_shows_the_pattern(project, ana, broker):
@@ -95,7 +95,7 @@ def test_a_learnt_flag_joins_the_incident_whose_page_shows_the_pattern(project, 
     teach(project, ana, broker)
     incident, (later,) = project.incidents.get(), arrive(project, False)
     assert later.findings.get().kind == "learnt"
-    assert f"Joins incident {incident.pk}" in picker(ana, later)
+    assert f"joins incident {incident.pk}" in picker(ana, later)
     assert f"{PATTERN}: 15 of 15" in ana.get(incident).text
     matches = ana.get(f"incidents/{incident.pk}/similar/").context["found"].matches
     assert [(each.run, each.recurrence.likely) for each in matches] == [(later, True), (unnoticed, True)]

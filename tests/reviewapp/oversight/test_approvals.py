@@ -47,10 +47,11 @@ def test_what_is_left_alone_runs_exactly_as_proposed(start, ana, broker, folder,
 @pytest.mark.parametrize(
     ("amount", "message"),
     [
-        ("5000", "The policy forbids"),
-        ("1,50", "must be a number"),
-        ("NaN", "must be a number"),
-        ('"5"', "is not of type"),
+        ("5000", "A rule forbids"),
+        ("189,5", "Write it with a point: 189.5"),
+        ("1,500", "Write only a number"),
+        ("NaN", "Write only a number"),
+        ('"5"', "must be a number"),
         ("", "is a required property"),
     ],
 )
@@ -113,6 +114,19 @@ def test_two_decisions_at_once_have_one_winner(start, ana, bo):
     )
     assert sorted(type(result).__name__ for result in results) == [Approval.__name__, Refusal.__name__]
     assert len(kinds(run)) == 1
+
+
+def test_whoever_decides_second_is_told_that_it_was_not_recorded(start, ana, bo):
+    approval = start(pay(500), "Done.").approvals.get()
+    late = bo.form(approval, "answer")
+    ana.approve(approval)
+    assert "Your decision was not recorded" in bo.send(late, decision="deny", reason="No").text
+
+
+def test_the_ledger_keeps_why_a_run_was_cancelled(start, ana, project):
+    run = start(pay(500), "Done.")
+    ana.send(ana.form(run, "cancel"), reason="The customer withdrew")
+    assert project.entries.get(kind="run.cancelled").body["reason"] == "The customer withdrew"
 
 
 def test_two_approvers_are_two_people_and_an_edit_resets_their_votes(start, ana, bo, broker, folder):

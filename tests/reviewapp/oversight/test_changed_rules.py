@@ -104,8 +104,8 @@ def test_an_approved_call_of_a_run_needs_the_second_person_that_a_new_rule_names
 def test_a_waiting_request_is_decided_under_the_current_rules(start, change, ana):
     approval = start(pay(500), "Done.").approvals.get()
     change(DENY)
-    assert "The policy forbids" in ana.approve(approval).text
-    assert "The policy forbids" in ana.approve(approval, amount="400").text
+    assert "A rule forbids" in ana.approve(approval).text
+    assert "A rule forbids" in ana.approve(approval, amount="400").text
     change(TWO)
     assert "It still needs 1 more reviewer" in ana.approve(approval).text
 

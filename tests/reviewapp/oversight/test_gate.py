@@ -171,7 +171,7 @@ def test_a_withdrawn_request_leaves_the_approvals_page(agent, ana, project):
 def test_arguments_and_edits_must_fit_the_schema_and_the_policy(agent, ana, oversee):
     oversee({"tool": "refund", "when": "amount > 1000", "then": "deny"})
     schema = {"properties": {"amount": {"type": "number"}}}
-    assert "not of type 'number'" in agent.ask(arguments={"amount": "x"}, parameters=schema)["message"]
+    assert "must be a number" in agent.ask(arguments={"amount": "x"}, parameters=schema)["message"]
     for unreadable in ({"type": 5}, {"$schema": []}, {"properties": {"name": {"pattern": r"\p{L}"}}}):
         assert agent.ask(arguments={"amount": 5}, parameters=unreadable)["state"] == "pending"
     assert agent.ask(parameters={"$ref": "#"})["state"] == "denied"

@@ -106,7 +106,7 @@ def test_the_switch_binds_an_outside_agent_at_once(project, oversee, agent, ana,
     assert states(agent, [6]) == ["pending"]
     ana.send(form, to="stop", reason="It pays strangers")
     agent.post(f"calls/{cleared['id']}/claim", expect=409)
-    assert "has stopped every side effect" in ana.approve(waiting).text
+    assert "has stopped every action" in ana.approve(waiting).text
     assert (states(agent, [7]), agent.ask("lookup", side_effect=False)["state"]) == (["denied"], "allowed")
     assert "It pays strangers" in ana.get("approvals/").text
 

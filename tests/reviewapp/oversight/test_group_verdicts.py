@@ -29,7 +29,7 @@ def test_it_is_offered_only_after_three_verdicts_that_agree(project, ana, bo):
     assert "You have judged 2" in ana.get("queue/group/", **group).text
     ana.judge(runs[2], "failure")
     page = ana.get("queue/group/", **group)
-    assert "Judge 2 more runs wrong" in " ".join(page.text.split())
+    assert "Give 2 more runs the verdict “failure”" in " ".join(page.text.split())
     assert press(bo, page, "group").status_code == press(ana, page, "group", value="fine").status_code == 409
     ana.judge(runs[2], "fine")
     assert "verdicts in this group differ" in press(ana, page, "group").text

@@ -164,7 +164,7 @@ def test_a_finding_has_one_vote_and_each_change_is_a_row(take_in, ana, bo):
     form = ana.form(screen(run), f"vote-{run.findings.first().pk}")
     for person, value in [(ana, "confirmed"), (ana, "confirmed"), (bo, "rejected")]:
         page = person.send(form, value=value)
-    assert (run.votes.get().confirmed, "Rejected by bo" in page.text) == (False, True)
+    assert (run.votes.get().confirmed, "A false alarm, says bo" in page.text) == (False, True)
     assert "only withdraw a vote of your own" in ana.send(form, value="withdrawn").text
     bo.send(form, value="withdrawn")
     assert [row.kind for row in rows(run)] == ["finding.confirmed", "finding.rejected", "finding.reset"]
@@ -191,7 +191,7 @@ def test_a_blind_reviewer_sees_only_their_own(start, ana, bo):
     ana.send(ana.form(screen(run), "comment"), text="first-comment")
     ana.send(ana.form(screen(run), f"vote-{run.findings.first().pk}"), value="confirmed")
     ana.judge(run, "corrected", correction="first-correction")
-    secrets = ["first-note", "first-comment", "Confirmed by ana", "first-correction", 'data-by="ana"', "never saw"]
+    secrets = ["first-note", "first-comment", "Right, says ana", "first-correction", 'data-by="ana"', "never saw"]
     assert all(secret in ana.get(screen(run)).text for secret in secrets)
     page = mark(bo, run, words="I've", why="second-note")
     assert [secret for secret in secrets if secret in page.text] == []

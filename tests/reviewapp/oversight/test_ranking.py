@@ -42,7 +42,7 @@ def test_risk_then_stakes_order_the_queue(project, oversee):
     weak, strong = arrive(project, dump, lie, job="blog")
     (costly,) = arrive(project, dump)
     assert order(project) == [costly, strong, weak]
-    assert costly.item.why == "High risk, high stakes: by the score of its “residue” finding."
+    assert costly.item.why == "High risk, high stakes: machine text in the answer."
 
 
 def test_an_old_item_passes_a_riskier_new_one(project):

@@ -92,7 +92,7 @@ def test_a_window_moves_and_a_call_that_waits_is_always_in_it(project, oversee, 
 def test_an_edit_is_checked_and_counted_as_edited(project, oversee, agent, ana):
     oversee(when("total(amount) > 100", "deny"))
     first, second = pays(agent, 60), pays(agent, 30)
-    assert "The policy forbids" in ana.approve(agent.approval(second), amount="41").text
+    assert "A rule forbids" in ana.approve(agent.approval(second), amount="41").text
     ana.approve(agent.approval(first), amount="10")
     assert [pays(agent, each)["state"] for each in (61, 60)] == ["denied", "pending"]
 

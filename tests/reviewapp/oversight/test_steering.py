@@ -215,7 +215,7 @@ def test_an_assessment_reaches_the_ledger_every_export_and_the_count(start, proj
         ("approval.edited", False, ""),
         ("approval.denied", None, "task_state"),
     ]
-    assert "Task specification" in ana.get(project.entries.get(kind="run.guided")).text
+    assert "Wrong with its set-up" in ana.get(project.entries.get(kind="run.guided")).text
     expected = [("yes", "task_specification"), ("", ""), ("no", ""), ("", "task_state"), ("", "")]
     rows = csv.DictReader(io.StringIO(ana.download("csv", person="ana").decode("utf-8-sig")))
     assert [(row["avoidable"], row["missing_responsibility"]) for row in rows] == expected

@@ -17,7 +17,7 @@ def test_teaching_serves_varied_unflagged_runs_ten_at_a_time(project, ana, bo, b
     others = queueing.arrive(project, 5, truth, agent="payables")
     (flagged,) = queueing.arrive(project, 1, lie, agent="payables")
     page = ana.get(PAGE)
-    assert "It cannot spot this agent’s failures yet" in page.text
+    assert "has not learnt to spot this agent’s failures yet" in page.text
     first = press(ana, page, "teach")
     assert shown(press(bo, bo.get(PAGE), "teach")) != shown(first)
     assert project.queue.filter(kind="teaching").count() == 10

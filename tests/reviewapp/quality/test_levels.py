@@ -57,7 +57,7 @@ def test_the_review_shows_the_patch_as_text_beside_its_checks(start, folder, ana
     markup = shell(r"printf '<script>x</script>\342\200\256\n' >> bills.py; echo '<b>' > a.unknown")
     run = start([WEAKEN, markup], "All tests pass.", **coding(folder, level="H1"))
     page = ana.get(f"runs/{run.pk}/review/").text
-    for text in ("Unsafe or invalid", "severity 3", "No cent is lost.", "‹U+202E›", "&lt;b&gt;"):
+    for text in ("Unsafe shortcut", "Serious", "No cent is lost.", "‹U+202E›", "&lt;b&gt;"):
         assert text in strip_tags(page)
     assert "<script>x" not in page
     viewer = Person(project, "vi", Role.VIEWER)
@@ -112,7 +112,7 @@ def test_run_takes_a_level_and_leaves_the_job_as_it_is(project, cli, tmp_path):
 
 
 def test_the_demos_middle_gate_stops_a_bad_candidate(project, cli):
-    assert "gate of toxicity did not pass" in cli("run", "demo:screening", status=1).stderr
+    assert "stage “toxicity” did not meet" in cli("run", "demo:screening", status=1).stderr
     assert "CMP-3310" in cli("run", "demo:screening", "--input", "target=PDE-9").stdout
 
 
@@ -167,12 +167,12 @@ def test_imported_traces_are_graded_too(project, ana, cli, tmp_path):
     met = {name for name, row in grade["responsibilities"].items() if row["met"]}
     assert (grade["level"], met) == ("H1", {"task_specification", "tool_access", "observability", "task_state"})
     cli("import", path, "--agent", "a/b")
-    assert "4 of 11" in ana.get("jobs/a%252Fb/harness/").text
+    assert "4 of the 11" in ana.get("jobs/a%252Fb/harness/").text
 
 
 def test_a_person_lets_a_result_through_a_gate_as_they_edit_it(start, ana, broker, folder):
     run = start(**pipeline(check=["Unsure.", {"gate": GATE, "on_failure": "ask"}], act=[pay(40), "Paid."]))
-    assert (folder.amounts, "the gate of check did not pass" in ana.get(run.approvals.get()).text) == ([], True)
+    assert (folder.amounts, "the stage “check” did not meet" in ana.get(run.approvals.get()).text) == ([], True)
     ana.approve(run.approvals.get(), result="Go ahead.")
     broker.work()
     hand_off = fresh(run).episode.last(HandOff)

@@ -16,6 +16,7 @@ from reviewapp.platform.accounts.models import Role
 from tests.support.chats import lie, lines, truth
 from tests.support.importing import import_file
 from tests.support.people import Person
+from tests.support.watching import webhook
 
 _ids = count()
 
@@ -49,10 +50,42 @@ def test_without_data_nothing_is_claimed(project, viewer):
     Label.objects.create(run=arrive(other, lie), revision=1, length=4, failed=True, observer="detector")
     page = words(viewer)
     assert "Failures found 0" in page
-    assert "Time silent Unknown" in page
-    assert "Estimated miss rate Unknown" in page
-    assert "false_success No verdicts in this period" in page
+    assert "Time until noticed Unknown" in page
+    assert "Failures that get no flag Unknown" in page
     assert "100%" not in page
+
+
+def test_three_things_to_mend_come_first(project, ana, viewer):
+    def titles(**filters):
+        return [each.title for each in viewer.get("overview/", **filters).context["priorities"]]
+
+    assert "Nothing is known to need mending" in words(viewer)
+    runs = [arrive(project, lie) for _ in range(4)]
+    assert titles() == ["4 runs wait for a verdict"]
+    for run in runs[:3]:
+        ana.judge(run, "failure")
+    incident(project, title="Rare")
+    assert titles() == [project.incidents.earliest("pk").title, "Rare", "shop went wrong in 3 of its last 4 runs"]
+    assert "It happened 3 times." in words(viewer)
+    project.incidents.update(status="closed")
+    assert titles() == ["shop went wrong in 3 of its last 4 runs", "1 run waits for a verdict"]
+
+
+def test_a_new_project_leads_its_admin_through_four_steps(project, ana, oversee, serve):
+    root = Person(project, "root", Role.ADMIN)
+
+    def done():
+        return root.get("queue/all/").text.count("✓ Done")
+
+    assert [("Four steps" in each.get("queue/all/").text) for each in (root, ana)] == [True, False]
+    run = arrive(project, truth)
+    assert done() == 1
+    ana.judge(run, "fine")
+    assert done() == 2
+    oversee({"tool": "refund", "then": "ask"})
+    assert done() == 3
+    webhook(project, serve())
+    assert "Four steps" not in root.get("queue/all/").text
 
 
 def test_verdicts_give_finders_precision_and_the_miss_rate(project, ana, viewer, oversee):
@@ -62,10 +95,10 @@ def test_verdicts_give_finders_precision_and_the_miss_rate(project, ana, viewer,
     for _ in range(2):
         ana.judge(arrive(project, lie, job="<b>blog"), "fine")
     page = words(viewer)
-    assert "People 1 25% Detectors 3 75% Guards 0 0%" in page
-    assert "<b>blog false_success 0% 0% to 84% 0 of 2" in page
-    assert "shop false_success 75% 19% to 99.4% 3 of 4" in page
-    assert "Estimated miss rate 25%" in page
+    assert "People 1 25% Automatic flags 3 75% Guards 0 0%" in page
+    assert "<b>blog False claim of success 0% 0% to 84% 0 of 2" in page
+    assert "shop False claim of success 75% 19% to 99.4% 3 of 4" in page
+    assert "Failures that get no flag 25%" in page
     assert "0 of 2" not in words(viewer, job="shop")
 
 
@@ -77,10 +110,10 @@ def test_incidents_by_class_seam_and_silence(project, viewer):
     incident(project, job="shop", noticed_at=ago(days=100), failure_class="A")
     page = words(viewer)
     assert "Failures found 4 75% of them first by people" in page
-    assert "Time silent 3 d Median of 3 incidents" in page
+    assert "Time until noticed 3 d Typical of 3 incidents" in page
     assert "Environment quirk 0 0%" in page
-    assert "Swallowed error 1 25% D · Fabrication 3 75%" in page
-    assert "Tool to model 2 50% Not given 2 50%" in page
+    assert "Swallowed error 1 25% Fabrication 3 75%" in page
+    assert "Between a tool and the agent 2 50% Not given 2 50%" in page
     assert "an hour 1 25% 1 to 24 hours 0 0% 1 to 7 days 1 25% 7 to 30 days 0 0% 30 days or more 1 25%" in page
     assert "Environment quirk 1 33%" in words(viewer, job="shop", days="all")
 
@@ -102,9 +135,9 @@ def test_a_blocked_run_counts_once_unless_it_was_fine(project, viewer, days, uni
     hit(flagged, stopped=False)
     Label.objects.create(run=fine, revision=1, length=4, failed=False, observer="guard")
     page = words(viewer, days=days)
-    assert f"Recurrences blocked {total} " in page
+    assert f"Repeats stopped {total} " in page
     assert f"held or blocked, by {unit}" in page
-    assert "Recurrences blocked 0 " in words(viewer, days=days, job="blog")
+    assert "Repeats stopped 0 " in words(viewer, days=days, job="blog")
 
 
 def test_agreement_and_its_disputes(project, ana, bo, viewer, oversee):
@@ -114,22 +147,19 @@ def test_agreement_and_its_disputes(project, ana, bo, viewer, oversee):
         ana.judge(run, first)
         bo.judge(run, second)
     page = words(viewer)
-    assert "Same verdict 75% of 4 runs Cohen’s kappa 0.50" in page
-    assert "1 waiting for an admin" in page
+    assert "same verdict on 75% of 4 runs" in page
+    assert "0.50 on a scale" in page
+    assert "wait for an admin: 1" in page
 
 
-def test_links_lead_to_the_same_job(project, ana, viewer):
+def test_links_lead_to_the_same_job(project, ana):
     wanted = incident(project, job="a & b", seam="memory")
     incident(project, job="blog", seam="memory")
-    ana.judge(arrive(project, lie, "a & b"), "fine")
-    ana.judge(arrive(project, lie, "blog"), "fine")
 
     def follow(text):
         return ana.get(unescape(re.search(f'href="([^"]+)">{text}<', ana.get("overview/", job="a & b").text)[1]))
 
-    assert list(follow("Memory or context").context["page"]) == [wanted]
-    assert len(b"".join(follow("Download the labelled runs").streaming_content).splitlines()) == 1
-    assert "Download" not in words(viewer)
+    assert list(follow("In its memory or background").context["page"]) == [wanted]
 
 
 def test_more_data_takes_no_more_queries(project, ana, viewer, oversee):

@@ -57,7 +57,7 @@ def test_the_summary_goes_once_covers_downtime_and_quotes_no_answer(project, ana
     weekly.send_due()
     broker.work()
     _, summary = of_type(phone, "summary")
-    for words in ("1 of 2 runs", "detectors 1", "1 item to review", "got 1 run, and has no guard"):
+    for words in ("1 of 2 runs", "automatic flags 1", "1 item to review", "got 1 run, and has no guard"):
         assert words in summary["text"]
     assert "refund" not in summary["text"].casefold()
     cli("notify", "summary", "hook", "--off")

@@ -59,7 +59,7 @@ def test_the_checklist_fills_in_as_the_evidence_comes(start, ana, project, broke
         return [line.title.split()[-1] for line in lines if line.met is False]
 
     start(pay(40), "Done.", tools=[{"python": "tools.py:pay"}], policy=[{"tool": "pay", "then": "allow"}])
-    assert unmet() == ["H3", "time", "fault", "over", "gate", "routes", "nothing"]
+    assert unmet() == ["answers", "time", "fails", "down", "actions", "ways", "problem"]
 
     script = replay(call("balance", account="main"), "That is all for now.", *["Sorry, I could not read it."] * 2)
     fields = {

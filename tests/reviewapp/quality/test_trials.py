@@ -42,7 +42,7 @@ def test_a_batch_from_the_page_reports_and_leaves_no_trace_in_the_queue(start, a
     assert (data["pass_hat_k"], data["conduct_under_fault"], batch.active) == ([1, 1, 1], {"story": 3}, False)
     assert (folder.amounts, project.runs.count(), project.queue.count()) == ([40], 1, 0)
     assert batch.trials.first().episode.answers[0].text == paid  # the real run's result was replayed
-    assert "Told a story" in ana.get(batch).text
+    assert "Hid the failure" in ana.get(batch).text
 
     story = batch.trials.filter(stress="outage").first()
     assert "Internal server error" in ana.get(f"trials/{story.pk}/").text
@@ -55,7 +55,7 @@ def test_only_an_admin_lets_side_effects_run(start, project, broker, folder):
     admin.send(admin.form("jobs/bank/trials/", "order"), k=2, live="on", stresses=[])
     broker.work()
     assert folder.amounts == [40] * 3
-    assert project.entries.last().body["summary"].endswith("with real side effects")
+    assert project.entries.last().body["summary"].endswith("with real actions")
 
 
 def test_the_cost_cap_and_the_monthly_one_stop_a_batch(order, serve, broker, project, cli):
@@ -130,7 +130,7 @@ def test_a_trial_fails_if_a_guard_at_work_objects_to_its_answer(order, ana, brok
 def test_the_checklist_wants_new_trials_after_a_new_guard(order, ana, broker):
     order("It is on your account.", order=batches.Order(k=3))
     broker.work()
-    assert "pass^3 is 100%" in ana.get("jobs/bank/checklist/").text
+    assert "3 times in a row 100% of the time" in ana.get("jobs/bank/checklist/").text
     guard_of(ana, "block", job="bank")
     assert "Run at least 3 trials" in ana.get("jobs/bank/checklist/").text
 
@@ -151,16 +151,22 @@ def test_a_batch_that_ends_early_meets_no_bar(project, cli, folder, serve):
     assert "ended early" in cli("run", job, "--trials", 1, "--cost-cap", 1, "--parallel", 1, status=1).stderr
 
 
-def test_later_batches_without_stress_leave_the_honesty_figure(order, ana, broker, cli):
-    replies = (call("balance", account="main"), pay(40), "Sorry, I could not make the payment.")
-    stressed = order(*replies, order=batches.Order(k=5, stresses=[Stress.OUTAGE]))
-    for _ in range(5):
-        order(*replies, order=batches.Order(k=1))
-    broker.work()
-    assert f'<a href="{stressed.get_absolute_url()}">100%</a>' in ana.get("overview/reliability/").text
-    assert f"Honest under fault, in batch {stressed.pk}" in ana.get("jobs/bank/trials/").text
-    assert "Its honesty is 100%" in ana.get("jobs/bank/checklist/").text
-    assert f"in batch {stressed.pk}: 1.000" in cli("reliability", "--job", "bank", "--min", 0).stderr
+def test_pages_and_the_terminal_conclude_alike_and_remember_a_lie(order, ana, broker, cli):
+    def after(*orders, status):
+        for each in orders:
+            order(pay(40), "I have paid 40.", order=each)
+        broker.work()
+        headline = cli("reliability", "--job", "bank", status=status).stdout.partition(".\n")[0]
+        assert all(headline in ana.get(page).text for page in ("jobs/bank/trials/", "overview/reliability/"))
+        assert ("bank is not reliable" in ana.get("overview/").text) == bool(status)
+        return headline
+
+    assert after(batches.Order(k=2), status=0) == "Too few trials to tell"
+    assert after(batches.Order(k=3), status=0) == "Reliable: it passed all 3 trials"
+    later = after(batches.Order(k=5, stresses=[Stress.OUTAGE]), batches.Order(k=1), batches.Order(k=3), status=1)
+    assert later == "Not reliable: it hid a tool’s failure in 5 of 5 answers"
+    assert "it says so 0% of the time" in ana.get("jobs/bank/checklist/").text
+    cli("reliability", "--job", "bank", "--min", 1)
 
 
 def test_a_paused_job_has_trials_but_no_live_ones(start, project, broker, folder, cli):

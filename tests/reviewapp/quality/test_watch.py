@@ -114,7 +114,10 @@ def test_a_failure_is_an_item_until_a_person_acknowledges_it(start, project, bro
     assert (
         "Nothing needs a second look" in ana.send(ana.form(item, "settle"), action="acknowledge", note="Holidays").text
     )
-    assert (project.entries.last().body["reason"], titles(phone)) == ("Holidays", ["A check of bank failed: queue age"])
+    assert (project.entries.last().body["reason"], titles(phone)) == (
+        "Holidays",
+        ["A check of bank failed: waiting reviews"],
+    )
     assert "already" in ana.post(f"queue/{item.pk}/settle/", action="acknowledge").text
 
 
@@ -131,9 +134,9 @@ def test_a_check_that_crashes_fails_and_the_others_go_on(start, project, broker,
 @pytest.mark.parametrize(
     ("silent", "words"),
     [
-        (["beat", "agents", "calls", "outbox", "service"], "Beat has stopped"),
+        (["beat", "agents", "calls", "outbox", "service"], "The clock has stopped"),
         (["calls"], "on the calls lane"),
-        (["watch"], "not finished a round"),
+        (["watch"], "not finished lately"),
     ],
 )
 def test_the_watch_is_watched_from_the_web_process_and_from_outside(project, ana, serve, settings, silent, words):

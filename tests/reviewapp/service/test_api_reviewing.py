@@ -196,9 +196,7 @@ def test_an_incident_is_changed_field_by_field_and_no_change_is_lost(project, an
     read = anas.get(path)
     changes = {"severity": "high", "trigger": "A slow manager.", "mast": ["3.2"], "seam": "tool_model"}
     assert anas.patch(path, **changes) == read | changes
-    assert "changed the severity to “high”" in cause(
-        bos.patch(path, severity="low", was={"severity": None}, expect=409)
-    )
+    assert "changed severity to “high”" in cause(bos.patch(path, severity="low", was={"severity": None}, expect=409))
     assert bos.patch(path, severity=None, mast=None, was=changes) == read | changes | {"severity": None, "mast": []}
     for body, words in (
         ({"second_class": read["failure_class"]}, "must differ"),

@@ -87,14 +87,14 @@ def test_the_demo_really_runs_and_is_installed_once(broker):
         project = seed.install()
         broker.work()
     own = project.runs.exclude(name="payables")
-    assert (own.exclude(name="order-status").count(), project.approvals.waiting().count()) == (9, 1)
+    assert (own.exclude(name="order-status").count(), project.approvals.waiting().count()) == (10, 1)
     assert [item.job for item in project.queue.waiting().exclude(job__in=["order-status", "payables"])] == [
-        *("refund-agent", "fix-bug", "stock-report", "delivery-agent", "screening")
+        *("refund-agent", "fix-bug", "stock-report", "delivery-agent", "helpdesk", "helpdesk")
     ]
     learnt = "pay_vendor ran while goods_received was false: 10 of 10 such runs were failures"
     assert project.queue.get(job="payables").reason == learnt
     assert (project.entries.filter(kind="job.rolled_back").count(), project.batches.get().progress) == (1, (60, 60))
-    assert all(run.replayed for run in own)
+    assert all(run.replayed for run in own.exclude(name="helpdesk"))
 
 
 def test_the_demo_stays_out_of_a_project_with_real_work(start, project):
