@@ -189,11 +189,11 @@ class Learnt(Record):
 
 
 def _links(names: Iterable[str], places: Mapping[str, Place], episode: Episode) -> tuple[Link, ...]:
-    """One for each place. What shows in no call is laid at the last answer."""
+    """One for each claim and each piece of evidence. What shows in no call is laid at the last answer."""
     links: dict[Span, Link] = {}
     for name in names:
         claim, evidence = places[name].spans(episode)
-        if claim and claim not in links:
+        if claim and claim not in links and not any(evidence and evidence == each.evidence for each in links.values()):
             links[claim] = Link(
                 kind="argument",
                 status="unsupported",
