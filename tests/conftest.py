@@ -1,6 +1,7 @@
 import os
 import shutil
 from contextlib import ExitStack
+from functools import cache
 from queue import Empty
 
 import pytest
@@ -53,6 +54,9 @@ def serve():
         yield start
 
 
+_load_tasks = cache(lambda: app.loader.import_default_modules())  # it runs all of Django's checks each time
+
+
 class Broker:
     """The real broker, with this thread as its worker."""
 
@@ -67,7 +71,7 @@ class Broker:
                             break
 
     def work(self, *queues):
-        app.loader.import_default_modules()
+        _load_tasks()
         while messages := list(self.take(*queues)):
             for message in messages:
                 app.tasks[message.headers["task"]](*message.payload[0])
@@ -101,13 +105,24 @@ def installation(broker, tmp_path, settings):
         print(installation.log.read_text())
 
 
+@pytest.fixture(scope="session")
+def migrated_database(tmp_path_factory):
+    """Migrating takes as long as most tests that need it. Those in tests/releases and tests/drills do it themselves."""
+    installation = Installation.embedded(tmp_path_factory.mktemp("migrated"))
+    installation.command("migrate")
+    return installation.folder / "home/secondlook.sqlite3"
+
+
 @pytest.fixture
-def new_installation(django_db_modify_db_settings, tmp_path):
-    """Real processes on an empty data folder and database, as a new user has."""
+def new_installation(django_db_modify_db_settings, migrated_database, tmp_path):
+    """Real processes on a new data folder and an empty database, as a new user has."""
     environment = {"SECONDLOOK_HOME": str(tmp_path / "home")}
     if server := os.environ.get("DATABASE_URL"):
         environment["DATABASE_URL"] = services.new_database(server)
         environment["REDIS_URL"] = services.emptied_redis(os.environ["REDIS_URL"])
+    else:
+        (tmp_path / "home").mkdir(0o700)
+        shutil.copy(migrated_database, tmp_path / "home")
     installation = Installation(tmp_path, environment)
     yield installation
     installation.kill_everything()

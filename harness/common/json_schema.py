@@ -88,8 +88,8 @@ def _problem(error: ValidationError) -> str:
     if error.validator == "anyOf":  # as an optional argument is written
         error = next((each for each in error.context or () if each.validator != "type"), error)
     if demand := _DEMANDS.get(str(error.validator)):
-        wanted = error.validator_value if isinstance(error.validator_value, list) else [error.validator_value]
-        words = " or ".join(_TYPES.get(each, each) if error.validator == "type" else as_text(each) for each in wanted)
+        wanted: Any = error.validator_value if isinstance(error.validator_value, list) else [error.validator_value]
+        words = " or ".join(_TYPES.get(each, each) if error.validator == "type" else each for each in map(as_text, wanted))
         return f"must {demand.format(shorten(words, 200))}, and is {shorten(repr(error.instance), 80)}"
     return f"does not fit: {shorten(error.message, 300)}" if error.path else shorten(error.message, 300)
 

@@ -14,7 +14,7 @@ class Recent(Generic[V]):
     """A cache for all threads of a process. A timer empties it, since no further request or task is sure to come."""
 
     def __init__(self, seconds: float, most_bytes: int, bytes_of: Callable[[V], int]) -> None:
-        self._kept = TTLCache[Hashable, V](most_bytes, seconds, getsizeof=bytes_of)
+        self._kept: TTLCache[Hashable, V] = TTLCache(most_bytes, seconds, getsizeof=bytes_of)
         self._lock = threading.Lock()
         self._timer: threading.Timer | None = None
 

@@ -117,7 +117,7 @@ class Proposal:
         return ticket
 
 
-def _noting(events: Sequence[Event], notes: Sequence[Event], request: ToolCall) -> Sequence[Event]:
+def _noting(events: tuple[Event, ...], notes: Sequence[Event], request: ToolCall) -> tuple[Event, ...]:
     """Those that are new stand just before the call, where its approver reads."""
     known = set(map(background, events)) if notes else set()
     if not (new := {key: note for note in notes if (key := background(note)) not in known}):

@@ -203,7 +203,7 @@ def _screen(request: MemberRequest, run: Run, status: int = 200, *, whole: bool 
         return redirect(run)
     is_ours = hasattr(run, "item") and run.item.open and leases.take(run.item, request.member)
     turn = {"item": run.item} if is_ours else _turn(request, run)
-    context = _screen_context(request, run, whole=whole) | turn
+    context: dict[str, Any] = _screen_context(request, run, whole=whole) | turn
     context |= undo_context(request, context["history"])
     response = render(request, "oversight/review/screen.html", context, status=status)
     return push_url(response, _address(request, run.pk)) if request.method == "POST" else response
