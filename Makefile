@@ -6,7 +6,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 # The tests start many processes, and each would otherwise compile every module again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-production lint lock
+.PHONY: demo test drills test-production lint lock
 
 demo: .venv/.product
 	@echo "For the secondlook command in another terminal: source $(CURDIR)/$(BIN)/activate"
@@ -18,8 +18,14 @@ PYTEST := $(BIN)/pytest -n 3 --dist worksteal
 # The tests that turn on locks, triggers, indexes or the broker. The drills of a deployment start their own servers.
 ON_BOTH := backups deliveries engine erasure grants leases ledger remembering scale schedules teams
 
-test: .venv/.tools .venv/.frameworks
-	$(PYTEST) --stack=embedded
+DRILLS := tests/drills tests/frameworks tests/releases
+
+test: .venv/.tools
+	$(PYTEST) $(addprefix --ignore=,$(DRILLS))
+
+# Crashes, upgrades, other people's frameworks, and PostgreSQL with Redis.
+drills: .venv/.tools .venv/.frameworks
+	$(PYTEST) $(DRILLS)
 	$(PYTEST) --stack=production $(foreach name,$(ON_BOTH),$(wildcard tests/reviewapp/test_$(name).py tests/reviewapp/*/test_$(name).py))
 
 test-production: .venv/.tools .venv/.frameworks

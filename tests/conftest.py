@@ -105,24 +105,13 @@ def installation(broker, tmp_path, settings):
         print(installation.log.read_text())
 
 
-@pytest.fixture(scope="session")
-def migrated_database(tmp_path_factory):
-    """Migrating takes as long as most tests that need it. Those in tests/releases and tests/drills do it themselves."""
-    installation = Installation.embedded(tmp_path_factory.mktemp("migrated"))
-    installation.command("migrate")
-    return installation.folder / "home/secondlook.sqlite3"
-
-
 @pytest.fixture
-def new_installation(django_db_modify_db_settings, migrated_database, tmp_path):
-    """Real processes on a new data folder and an empty database, as a new user has."""
+def new_installation(django_db_modify_db_settings, tmp_path):
+    """Real processes on an empty data folder and database, as a new user has."""
     environment = {"SECONDLOOK_HOME": str(tmp_path / "home")}
     if server := os.environ.get("DATABASE_URL"):
         environment["DATABASE_URL"] = services.new_database(server)
         environment["REDIS_URL"] = services.emptied_redis(os.environ["REDIS_URL"])
-    else:
-        (tmp_path / "home").mkdir(0o700)
-        shutil.copy(migrated_database, tmp_path / "home")
     installation = Installation(tmp_path, environment)
     yield installation
     installation.kill_everything()

@@ -89,7 +89,8 @@ def _problem(error: ValidationError) -> str:
         error = next((each for each in error.context or () if each.validator != "type"), error)
     if demand := _DEMANDS.get(str(error.validator)):
         wanted: Any = error.validator_value if isinstance(error.validator_value, list) else [error.validator_value]
-        words = " or ".join(_TYPES.get(each, each) if error.validator == "type" else each for each in map(as_text, wanted))
+        names = _TYPES if error.validator == "type" else {}
+        words = " or ".join(names.get(each, each) for each in map(as_text, wanted))
         return f"must {demand.format(shorten(words, 200))}, and is {shorten(repr(error.instance), 80)}"
     return f"does not fit: {shorten(error.message, 300)}" if error.path else shorten(error.message, 300)
 

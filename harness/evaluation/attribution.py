@@ -10,7 +10,7 @@ from harness.record.events import Audit, Brief, CheckResult, Context, Execution,
 _NEXT_STEP: dict[FailureType, str] = {
     "entropy": "Undo that change, and run the checks again.",
     "tool": "Make the command that could not run work in the sandbox.",
-    "verify": "Have the agent run the checks after its last change: level H3 does.",
+    "verify": "Have the agent run the checks after its last change: 'level: H3' in its job file does.",
     "feedback": "Make the check print why it fails.",
     "context": "Raise context.tokens, or shorten the notes.",
     "recovery": "Read what the agent did after it was shown the failure.",
@@ -71,9 +71,7 @@ def _causes(episode: Episode, result: CheckResult, observed: str) -> Iterator[tu
     """The likeliest first. The model is blamed only if nothing else fell short."""
     found, brief = list(_shortfalls(episode, result, observed)), episode.last(Brief)
     if found or not (brief and brief.level == "H3"):
-        return iter(
-            found or [("unknown", "Below level H3, the record cannot tell the model's fault from the harness's.")]
-        )
+        return iter(found or [("unknown", "The agent does not check its own work, so the record shows no cause.")])
     return iter([("model", "It had its notes, its tools and a failing check that says why.")])
 
 

@@ -67,7 +67,7 @@ def resend(run: Run, by: User) -> None:
     delivery.state, delivery.attempts, delivery.due_at = State.WAITING, 0, timezone.now()
     delivery.save()
     wake(Task.DELIVER, delivery.pk)
-    summary = f"Sent the output to {delivery.channel} again"
+    summary = f"Sent the answer to {delivery.channel} again"
     record(run.project, Kind.RESENT, by, summary, subject=f"run:{run.pk}", job=run.name, run=run.pk)
 
 

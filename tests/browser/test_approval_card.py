@@ -36,7 +36,7 @@ def test_an_edit_survives_back_reload_and_a_refusal(new_installation, page):
     card = page.url
     amount.fill("189,5")
     approve.click()
-    expect(page.get_by_text("This must be a number")).to_be_visible()
+    expect(page.get_by_text("Write it with a point: 189.5")).to_be_visible()
     is_as_typed("189,5")
     page.goto(card)
     is_as_typed("189,5")

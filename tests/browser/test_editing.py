@@ -60,6 +60,7 @@ def test_the_ledger_exports_the_rows_that_it_shows(ana, open_as):
         with download.value.path().open(encoding="utf-8-sig") as file:
             return len(list(csv.DictReader(file)))
 
+    page.get_by_text("Filter by date").click()
     page.get_by_label("To", exact=True).fill("2001-01-01")
     assert exported() == page.locator(".rows > li").count() > 0
     page.get_by_role("button", name="Apply").click()

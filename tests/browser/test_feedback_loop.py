@@ -73,7 +73,7 @@ def test_a_users_report_becomes_a_guard_that_holds_the_next_run(new_installation
     ana.choose("link", "Your room is reserved")
     ana.sees("What went wrong")
     keys.press("g")
-    ana.sees("Back-test on 1 past run")
+    ana.sees("would have caught in 1 past run")
     ana.tab_to(page.get_by_role("radio", name="None yet"))
     keys.press("ArrowDown")
     keys.press("Tab")
@@ -91,8 +91,8 @@ def test_a_users_report_becomes_a_guard_that_holds_the_next_run(new_installation
     ana.go("Queue")
     ana.sees("Lovely, see you then!")
     keys.press("x")
-    expect(page.get_by_text("withheld the output; it stays in incident 1")).to_be_visible()
-    for name, text in (("Overview", "Time silent"), ("Runs", "Twin room"), ("Ledger", "held the output of run")):
+    expect(page.get_by_text("withheld the answer; it stays in incident 1")).to_be_visible()
+    for name, text in (("Overview", "Time until noticed"), ("Runs", "Twin room"), ("Ledger", "held the answer of run")):
         ana.go(name)
         ana.sees(text)
     assert ana.problems == {}

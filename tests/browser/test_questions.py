@@ -48,7 +48,7 @@ def test_keys_answer_the_questions_and_the_rest_is_judged_together(new_installat
     judge("x", left=4)
     judge("1x", left=3)
     judge("1x", left=2)
-    page.get_by_role("link", name="Judge together").click()
-    page.get_by_role("button", name="Judge 2 wrong").click()
-    expect(page.get_by_role("heading", name="2 runs were judged wrong together")).to_be_visible()
+    page.get_by_role("link", name="Judge them together").click()
+    page.get_by_role("button", name="Give 2 the verdict “failure”").click()
+    expect(page.get_by_role("heading", name="2 runs got the verdict “failure”")).to_be_visible()
     assert {run["output"]["state"] for run in api.get("/runs").json()["items"]} == {"withheld"}

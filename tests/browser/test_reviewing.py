@@ -79,4 +79,4 @@ def test_keys_act_only_on_what_has_been_shown_and_typed_work_is_kept(new_install
     expect(page.locator("[aria-pressed=true]")).to_have_count(0)
     assert states() == ["released", "held", "held"]
     page.keyboard.press("u")
-    expect(page.get_by_text("held the output, but the agent’s answer had already gone out")).to_be_visible()
+    expect(page.get_by_text("held the answer, but the agent’s answer had already gone out")).to_be_visible()

@@ -47,7 +47,7 @@ def test_approve_review_and_export(new_installation, page, tmp_path):
     page.keyboard.press("j")
     expect(source).to_contain_text("A-41544 comes from the user")
     page.keyboard.press("x")
-    expect(page.get_by_text("Judged the run a failure, and withheld the output")).to_be_visible()
+    expect(page.get_by_text("Judged the run a failure, and withheld the answer")).to_be_visible()
     expect(page.get_by_role("heading", name="Problems in its code changes")).to_be_visible()
 
     go(page, "Ledger")
@@ -59,6 +59,7 @@ def test_approve_review_and_export(new_installation, page, tmp_path):
     assert (edit["kind"], json.loads(edit["after"])["amount"]) == ("approval.edited", 189)
     assert [row["kind"] for row in later][:2] == ["verdict.failure", "incident.opened"]
     assert edit["time"].endswith(("+01:00", "+02:00"))
+    page.get_by_text("For an auditor").click()
     head = page.locator("#head").inner_text()
     assert "intact" in new_installation.command("verify", download(page, "JSONL", tmp_path), "--head", head)
 
@@ -84,7 +85,7 @@ def test_keys_live_runs_and_a_phone(new_installation, page):
     page.clock.install()
     page.clock.pause_at(time.time() + 60)
     page.keyboard.press("Control+Enter")
-    expect(page.get_by_text("Corrected the answer, and released the output")).to_be_visible()
+    expect(page.get_by_text("Corrected the answer, and released it")).to_be_visible()
     expect(page.get_by_role("heading", level=1)).to_be_focused()
     assert page.url != first
     release = page.get_by_role("button", name="Fine, release")

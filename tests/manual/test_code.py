@@ -56,7 +56,7 @@ def test_a_held_reply_is_marked_and_judged_with_curl(desk):
     first, _, _, reply, review = manual.blocks("api", "sh")
     bash(desk, first + reply.replace("wait=60", "wait=0"))
     said = bash(desk, first + review, SECONDLOOK_TOKEN=desk.http.headers["Authorization"].split()[1])
-    assert "Judged the run a failure, and withheld the output" in said
+    assert "Judged the run a failure, and withheld the answer" in said
     assert desk.project.runs.get().marks.get().reviewer.username == "ana"
 
 

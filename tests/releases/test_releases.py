@@ -92,7 +92,7 @@ def its_verdict_can_be_undone(installation, run):
     browser = installation.browser(installation.command("user", "link", "ana").split()[-1])
     form = Form(browser.get(f"/p/demo/runs/{run}/review/").text, "undo")
     assert (
-        "Took back the verdict, and held the output"
+        "Took back the verdict, and held the answer"
         in browser.post(form.action, data=form.fields | {"value": "undone"}).text
     )
 

@@ -53,7 +53,7 @@ def detail(request: MemberRequest, guard_id: int) -> HttpResponse:
 def download(request: MemberRequest, guard_id: int) -> HttpResponse:
     guard = _find(request, guard_id)
     if guard.hides_rule_from(request.member):
-        raise PermissionDenied("This rule may quote an output that is not released, so only reviewers can download it.")
+        raise PermissionDenied("This rule may quote an answer that is not released, so only reviewers can download it.")
     headers = {"Content-Disposition": content_disposition_header(True, guard.name + SUFFIX)}
     return HttpResponse(guard.rule.as_yaml(), content_type="application/yaml; charset=utf-8", headers=headers)
 

@@ -50,7 +50,7 @@ def _summary(account: IncidentDetails) -> Iterator[str]:
     yield f"Silent for: {'not known' if incident.silence is None else duration(incident.silence.total_seconds())}"
     yield f"Page: <{links.public(incident.get_absolute_url())}>"
     if account.hides_analysis:
-        yield "Left out: text that may quote an output which has not been released. A reviewer’s copy has it."
+        yield "Left out: text that may quote an answer which has not been released. A reviewer’s copy has it."
 
 
 def _classes(account: IncidentDetails) -> Iterator[str]:

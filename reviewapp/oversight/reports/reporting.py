@@ -44,7 +44,7 @@ def report(run: Run, text: str, answer: int | None = None) -> Report:
         queue.ask_for(run, Item.Kind.REPORTED, "A user says that this looks wrong")
         title = f"A user says that an answer of {run.name} looks wrong"
         notify(run.project, "report", f"run:{run.pk}", title, "It is at the top of the queue.", run.get_absolute_url())
-    summary, subject = "A user reported the output", f"run:{run.pk}"
+    summary, subject = "A user reported the answer", f"run:{run.pk}"
     record(
         run.project, Kind.REPORTED, "end_user", summary, subject=subject, job=run.name, run=run.pk, reason=stored.text
     )

@@ -162,7 +162,7 @@ class QueueListing:
         return QueueRow(
             item,
             size,
-            "Not shown, since its output is not released" if hidden else item.reason,
+            "Not shown, since its answer is not released" if hidden else item.reason,
             self._queue.filters.query(**group),
             item.whose if size == 1 and item.whose else f"team {team}" if team else "",
             item.created_at + job.review_due if job and job.review_due else None,

@@ -265,7 +265,8 @@ def _judgement(verdict: Verdict) -> str:
 def _effect(verdict: Verdict, output: Output) -> str:
     is_too_late = output.run.delivers and output.last_received not in (None, output.deliverable)
     if output.state == State.WITHDRAWN and verdict.output_was != State.WITHDRAWN:
-        return ", and withdrew the output, which had already gone out"
-    change = "" if output.state == verdict.output_was else f", and {output.state} the output"
+        return ", and withdrew the answer, which had already gone out"
+    it = "it" if verdict.value == Value.CORRECTED else "the answer"
+    change = "" if output.state == verdict.output_was else f", and {output.state} {it}"
     sent = "the agent’s answer" if output.last_received == output.original else "a correction"
     return f"{change}, but {sent} had already gone out" if is_too_late else change

@@ -44,5 +44,5 @@ def shown_to(entries: Iterable[Entry], member: Member | None) -> list[Entry]:
         for entry in entries:
             if entry.pk in withheld:
                 entry.is_withheld = True
-                entry.drop_body("only reviewers can read this while the output is not released")
+                entry.drop_body("only reviewers can read this while the answer is not released")
     return entries

@@ -28,7 +28,7 @@ def unchanged(subject: Subject) -> CheckReading | None:
             Status.FAIL, f"Its last {count} outputs are the same, word for word. Its source may be stale."
         )
     return CheckReading(
-        Status.PASS, "Its outputs differ." if len(latest) == count else "It has too few outputs to tell."
+        Status.PASS, "Its answers differ." if len(latest) == count else "It has too few answers to tell."
     )
 
 

@@ -32,7 +32,7 @@ def _review(run: Run, delivery_id: int) -> None:
     was_overdue, delivery.overdue, delivery.confirm_by = delivery.overdue, delivery.is_outstanding, None
     delivery.save(update_fields=["overdue", "confirm_by"])
     if delivery.overdue and not was_overdue:
-        summary = f"The output was not confirmed by {delivery.channel}. {delivery.trouble}"
+        summary = f"The answer was not confirmed by {delivery.channel}. {delivery.trouble}"
         run.findings.create(revision=run.revision, kind=UNCONFIRMED, summary=summary, score=0.7, failure_class="E")
         Run.objects.filter(pk=run.pk).update(check_status=Run.Check.FLAGGED)
         if (
@@ -41,7 +41,7 @@ def _review(run: Run, delivery_id: int) -> None:
             .exists()
         ):
             queue.ask_for(run, Item.Kind.UNDELIVERED, summary)
-        title = f"An output of {run.name} was not confirmed"
+        title = f"An answer of {run.name} was not confirmed"
         notify(run.project, "unconfirmed", f"run:{run.pk}", title, f"Run {run.pk}: {summary}", run.get_absolute_url())
     elif was_overdue and not run.deliveries.filter(overdue=True).exists():
         run.findings.filter(kind=UNCONFIRMED).delete()

@@ -17,7 +17,7 @@ from reviewapp.quality.watch.models import Status
 _ENDINGS = {
     "check": "The check no longer fails.",
     "drift": "The job is no longer paused.",
-    "unconfirmed": "The output no longer waits for a receipt.",
+    "unconfirmed": "The answer no longer waits for a receipt.",
     "guard": "The guard is proven again, or was turned off.",
     "incident": "The incident is no longer open.",
     "overdue": "No review of this job is overdue.",

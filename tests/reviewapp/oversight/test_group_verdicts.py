@@ -87,7 +87,7 @@ def test_held_outputs_are_released_unread_only_by_saying_so(start, project, ana,
     group, api = group_of(runs[0]), Caller(project, Role.REVIEWER, ana.user.memberships.get())
     for path in (f"runs/{run.pk}/verdicts" for run in runs[:3]):
         api.post(path, value="fine", seen=api.get(path)["seen"], answers={"polite": True})
-    assert "This releases 2 held outputs that nobody has read" in ana.get("queue/group/", **group).text
+    assert "This releases 2 held answers that nobody has read" in ana.get("queue/group/", **group).text
     offer = api.get("queue/group", **group)
     assert (offer["value"], offer["held"], offer["runs"]) == ("fine", 2, [run.pk for run in runs[3:]])
     api.post("queue/group/verdicts", (409,), value="fine", seen=offer["seen"])

@@ -63,7 +63,7 @@ def test_a_verdict_does_what_the_screens_does_and_is_undone(project, start, anas
     run = start(*LIE)
     done = judge(anas, run, "failure", note="The account is closed.")
     assert (
-        done["summary"] == f"Judged the run a failure, and withheld the output; opened incident {done['incidents'][0]}."
+        done["summary"] == f"Judged the run a failure, and withheld the answer; opened incident {done['incidents'][0]}."
     )
     row = project.entries.get(kind="verdict.failure")
     assert (row.who, row.body["reason"], anas.get("queue")["count"]) == ("ana", "The account is closed.", 0)
