@@ -18,12 +18,12 @@ PYTEST := $(BIN)/pytest -n 3 --dist worksteal
 # The tests that turn on locks, triggers, indexes or the broker. The drills of a deployment start their own servers.
 ON_BOTH := backups deliveries engine erasure grants leases ledger remembering scale schedules teams
 
-DRILLS := tests/drills tests/frameworks tests/releases
+DRILLS := tests/browser tests/drills tests/frameworks tests/releases
 
 test: .venv/.tools
 	$(PYTEST) $(addprefix --ignore=,$(DRILLS))
 
-# Crashes, upgrades, other people's frameworks, and PostgreSQL with Redis.
+# Whole installations: in a browser, through crashes and upgrades, with real frameworks, and on PostgreSQL with Redis.
 drills: .venv/.tools .venv/.frameworks
 	$(PYTEST) $(DRILLS)
 	$(PYTEST) --stack=production $(foreach name,$(ON_BOTH),$(wildcard tests/reviewapp/test_$(name).py tests/reviewapp/*/test_$(name).py))

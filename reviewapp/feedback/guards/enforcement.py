@@ -141,7 +141,7 @@ def _sighting(guard: Guard, objection: Objection, episode: Episode) -> Firing:
 
 
 def _record(guard: Guard, run: Run, objection: Objection, stopped: bool) -> None:
-    what = "call" if objection.call_id else "output"
+    what = "call" if objection.call_id else "answer"
     did = f"{'blocked' if guard.mode == Mode.BLOCK else 'held'} the {what} of" if stopped else "flagged"
     context = {"task": run.title, "rule": guard.rule.as_yaml(), "incident": guard.incident_id}
     log(guard, Kind.GUARD_FIRED, "system", f"The guard {guard} {did} run {run.pk}", run, context=context)

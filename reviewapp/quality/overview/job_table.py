@@ -52,8 +52,9 @@ def _rows(project: Project, agents: dict[str, Job | None]) -> Iterator[JobRow]:
     whole = project.batches.filter(version__in=[job.current_id for job in agents.values() if job]).whole()
     latest = {batch.version_id: batch for batch in reversed(whole.defer("tasks"))}
     recent = defaultdict(list)
-    # As subqueries joined by OR, these would make PostgreSQL read every run.
-    ids = [pk for name in agents for pk in at_work(project, name).values_list("pk", flat=True)[:_LATEST]]
+    # Joined by OR in place of UNION, these would make PostgreSQL read every run.
+    of_each = (Run.objects.filter(pk__in=at_work(project, name).values("pk")[:_LATEST]) for name in agents)
+    ids = list(Run.objects.none().union(*of_each, all=True).values_list("pk", flat=True))
     for row in rows_of(Run.objects.filter(pk__in=ids), len(ids)):
         recent[row["name"]].append(has_failed(row))
     for name, job in agents.items():

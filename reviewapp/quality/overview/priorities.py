@@ -1,14 +1,15 @@
 """What to mend next, and the first steps of a new project."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 
+from django.db.models import OuterRef, Subquery
 from django.urls import reverse
 
 from harness.common.text import shorten
 from reviewapp.feedback.guards.models import ENFORCING
+from reviewapp.feedback.incidents.models import Occurrence
 from reviewapp.oversight.review import serving
 from reviewapp.oversight.review.models import Verdict
 from reviewapp.platform.accounts.models import Member
@@ -29,6 +30,12 @@ class Priority:
     path: str
 
 
+class _CountOf(Subquery):
+    """Unlike `Count`, it stops at the end of a slice."""
+
+    template = "(SELECT COUNT(*) FROM (%(subquery)s) AS counted)"
+
+
 def priorities(scope: Scope, member: Member) -> list[Priority]:
     """What is broken now comes first, then what is known to recur, and then what nobody has looked at."""
     kinds = (_broken(scope), _unguarded(scope, member), _unreliable(scope), _unreviewed(scope), _unheard(scope, member))
@@ -45,11 +52,11 @@ def _broken(scope: Scope) -> Iterator[Priority]:
 
 def _unguarded(scope: Scope, member: Member) -> Iterator[Priority]:
     incidents = scope.project.incidents.filter(scope.about("job"), status="open").exclude(guards__mode__in=ENFORCING)
-    latest = incidents.order_by("-active_at")[:_INCIDENTS_READ]
-    counts = {incident: incident.occurrences.all()[:_MOST_COUNTED].count() for incident in latest}
-    for incident, count in Counter(counts).most_common():
-        special = {0: "", 1: "It happened once. ", _MOST_COUNTED: f"It happened {count} times or more. "}
-        times = special.get(count, f"It happened {count} times. ")
+    runs = _CountOf(Occurrence.objects.filter(incident=OuterRef("pk")).values("pk")[:_MOST_COUNTED])
+    latest = incidents.annotate(runs=runs).order_by("-active_at")[:_INCIDENTS_READ]
+    for incident in sorted(latest, key=lambda each: -each.runs):
+        special = {0: "", 1: "It happened once. ", _MOST_COUNTED: f"It happened {_MOST_COUNTED} times or more. "}
+        times = special.get(incident.runs, f"It happened {incident.runs} times. ")
         advice = f"{times}No guard keeps it from coming back: make one, or close the incident if its cause is mended."
         yield Priority(shorten(incident.title_for(member), 120), advice, incident.get_absolute_url())
 
