@@ -2,6 +2,7 @@ import os
 import re
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -32,8 +33,10 @@ def cpu_seconds(pid: int) -> float:
 
 def megabytes(pid: int, file: str, figure: str) -> float:
     """From Linux's /proc. A process that has ended has none."""
-    found = re.search(rf"^{figure}:\s+(\d+) kB", Path(f"/proc/{pid}/{file}").read_text(), re.MULTILINE)
-    return int(found[1]) * 1024 / 1e6 if found else 0
+    with suppress(ProcessLookupError):
+        if found := re.search(rf"^{figure}:\s+(\d+) kB", Path(f"/proc/{pid}/{file}").read_text(), re.MULTILINE):
+            return int(found[1]) * 1024 / 1e6
+    return 0
 
 
 def yardstick() -> str:

@@ -68,6 +68,8 @@ def background(event: Event) -> Hashable:
         return (event.kind, event.text.strip()) if event.role == "system" else None
     if event.kind == "result":
         return (event.kind, event.label, event.text) if event.label and event.at is None else None
+    if event.kind == "rewrite":
+        return event.kind, event.tool, event.text
     if event.kind == "tools":
         return event.kind, *(tool.name for tool in event.tools)
     return (event.kind, event.cause) if event.kind == "gap" else None

@@ -12,7 +12,7 @@ from harness.analysis.evidence.results import read_result
 from harness.common.text import shorten
 from harness.formats.matching import Matches, background, matches_of, pair_gated
 from harness.record.episode import Call, Episode
-from harness.record.events import Event, Gap, Ruling, ToolCall, ToolResult
+from harness.record.events import Event, Gap, Message, Rewrite, Ruling, ToolCall
 
 if TYPE_CHECKING:  # harness.formats imports this module
     from harness.formats.trace import ParsedTrace
@@ -62,25 +62,28 @@ def proposing(episode: Episode, request: ToolCall) -> Episode:
     return episode.extended(request)
 
 
-def rewritten(known: Episode, told: Episode) -> list[ToolResult]:
-    """Notes on where an agent's history has come to differ from the record, which a merge leaves as it was.
+def rewritten(known: Episode, told: Episode) -> list[Rewrite]:
+    """Where an agent's history has come to differ from the record, which a merge leaves as it was.
 
     A history that only lacks its beginning has been shortened, and not rewritten.
     """
     matches = matches_of(known, told, side_is_later=True)
     matched = {match.id for match in matches.values() if not background(match)}
+    said = {message.text.strip() for message in told.of_kind(Message)}
     notes = [
-        ToolResult(status="ok", label="The agent’s history no longer has this message", text=event.text)
+        Rewrite(text=event.text)
         for event in dropwhile(lambda event: event.id not in matched, known.events)
-        if event.kind == "message" and event.begins_turn and event.id not in matched and not is_traced(event)
+        if event.kind == "message" and event.begins_turn and not is_traced(event) and event.text.strip() not in said
     ]
-    for now, before in (
-        (told.calls[own], known.calls[match.id]) for own, match in matches.items() if own in told.calls
-    ):
-        is_comparable = not (before.ruling or is_traced(before.request))  # those have their result from elsewhere
-        if is_comparable and now.result and before.result and now.result.text != before.result.text:
-            label = f"The agent’s history now has another result of {now.tool}"
-            notes.append(ToolResult(status="ok", label=label, text=now.result.text))
+    # Another result keeps the latest turn from being matched at all, so its calls go by their ids.
+    latest = {(e.given_id, e.tool): e for e in known.last_turn if e.kind == "call" and e.id not in matched}
+    for now in told.calls.values():
+        given = now.request.given_id
+        if match := matches.get(now.id) or (latest.get((given, now.tool)) if given else None):
+            before = known.calls[match.id]
+            is_comparable = not (before.ruling or is_traced(match))  # those have their result from elsewhere
+            if is_comparable and now.result and before.result and now.result.text != before.result.text:
+                notes.append(Rewrite(tool=now.tool, text=now.result.text))
     return notes
 
 

@@ -227,6 +227,15 @@ class Gap(BaseEvent):
     cause: str
 
 
+class Rewrite(BaseEvent):
+    """Where an outside agent's history came to differ from the record. It is for people to read, and is no evidence."""
+
+    kind: Literal["rewrite"] = "rewrite"
+    tool: str | None = None
+    """The tool whose earlier result now reads `text`. Without one, `text` is a user's message that was dropped."""
+    text: str
+
+
 class Stop(BaseEvent):
     kind: Literal["stop"] = "stop"
     reason: Literal["finished", "budget", "providers_failed", "gate", "cancelled", "error"]
@@ -389,6 +398,7 @@ Event = Annotated[
     | Resolution
     | ToolResult
     | Gap
+    | Rewrite
     | Stop
     | Retry
     | Brief

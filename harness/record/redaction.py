@@ -57,6 +57,7 @@ _CONTENT = {
     "resolution": ("reason",),
     "result": ("text",),
     "gap": ("cause",),
+    "rewrite": ("text",),
     "stop": ("detail",),
     "execution": ("command",),
     "snapshot": ("patch",),

@@ -12,6 +12,10 @@ class ChannelManager(models.Manager["Channel"]):
     def get_queryset(self) -> models.QuerySet["Channel"]:
         return super().get_queryset().filter(removed=False)
 
+    def for_alerts(self) -> models.QuerySet["Channel"]:
+        """The shared ones."""
+        return self.filter(owner=None).exclude(use=Channel.Use.OUTPUTS)
+
 
 class Channel(models.Model):
     """Somewhere that messages go: a Standard Webhooks receiver, a conversation in Slack, or a service of apprise."""

@@ -42,7 +42,7 @@ function finish(isRecorded) {
   pending = null;
   showPicture(false);
   if (!isRecorded) rest(byId("verdict")); // the screen has jumped back
-  if (isRecorded && undo) return setTimeout(() => document.querySelector('#undo [data-key="u"]')?.click());
+  if (isRecorded && undo && !typed) return setTimeout(() => document.querySelector('#undo [data-key="u"]')?.click());
   if (isRecorded && expected && byId("verdict") && byId("verdict").dataset.draftOf !== expected) byId("overtaken").hidden = false;
   if (typed) byId("typed-ahead")?.showModal(); // or the rest of a note would be read as keys
 }

@@ -21,6 +21,7 @@ from harness.record.events import (
     Message,
     ModelAttempt,
     Retry,
+    Rewrite,
     StageEnd,
     StageStart,
     Stop,
@@ -176,7 +177,7 @@ def _is_step(event: Event, episode: Episode) -> bool:
             return reason != "finished"
         case Verification(parent=parent):
             return parent is None and bool(event.results)
-    return isinstance(event, Message | ToolCall | Retry | StageStart | StageEnd | HandOff)
+    return isinstance(event, Message | ToolCall | Retry | Rewrite | StageStart | StageEnd | HandOff)
 
 
 def frozen(episode: Episode) -> list[dict[str, Any]]:

@@ -60,7 +60,7 @@ def _classes(account: IncidentDetails) -> Iterator[str]:
     if incident.second_class:
         yield f"Second class {incident.second_class}: {incident.get_second_class_display()}"
     if incident.seam:
-        yield f"Seam: {incident.get_seam_display()}"
+        yield f"Seam `{incident.seam}`: {incident.get_seam_display()}"
     yield from (f"MAST {mode}" for mode in incident.mast_modes)
 
 

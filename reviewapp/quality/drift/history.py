@@ -79,6 +79,11 @@ class JobHistory:
         return signals(before, since, self.policy.false_alarms, whole=self.is_new)
 
     @property
+    def is_early(self) -> bool:
+        """Too early to say that nothing has changed. An alarm can come sooner."""
+        return len(self.since) < FEWEST_TO_COMPARE or len(self.since) + len(self.before) < 2 * FEWEST_TO_COMPARE
+
+    @property
     def alarms(self) -> list[Signal]:
         """Those that the job's action follows come first."""
         return sorted((each for each in self.signals if each.alarm_at), key=lambda each: not self.acts_on(each))

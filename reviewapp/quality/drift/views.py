@@ -22,7 +22,6 @@ from reviewapp.platform.accounts.models import Role
 from reviewapp.platform.ledger.record import Actor
 from reviewapp.quality.drift import releases
 from reviewapp.quality.drift.history import (
-    FEWEST_TO_COMPARE,
     JobHistory,
     Row,
     at_work,
@@ -47,10 +46,10 @@ class DriftFigures:
     def headline(self) -> str:
         if alarms := self.history.alarms:
             return f"It has {'changed' if alarms[0].measure == 'tools' else 'got worse'}: {alarms[0]}"
-        if len(self.history.before) + len(self.history.since) < FEWEST_TO_COMPARE or not self.history.since:
+        if self.history.is_early:
             return "It has too few runs to tell whether it is getting worse"
         is_suspect = any(each.is_suspect for each in self.history.signals)
-        return "It may be changing, but more runs are needed to tell" if is_suspect else "It is not getting worse"
+        return "It may be changing, but more runs are needed to tell" if is_suspect else "No change shows so far"
 
     @cached_property
     def rows(self) -> list[Row]:

@@ -63,7 +63,7 @@ def retire_lesson(request: MemberRequest, lesson_id: int) -> HttpResponse:
 
 def _readable(request: MemberRequest, run_id: int) -> Run:
     if (run := find_run(request, run_id)).hides_output_from(request.member):
-        raise PermissionDenied("This run’s output has not been released, so only reviewers can download it.")
+        raise PermissionDenied("This run’s answer has not been released, so only reviewers can download it.")
     return run
 
 

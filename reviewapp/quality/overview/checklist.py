@@ -15,7 +15,6 @@ from harness.evaluation.reliability.report import Reliability
 from harness.evaluation.stress import Stress
 from harness.evaluation.trials.trial import QUOTA
 from harness.job.monitoring import TrialPlan
-from reviewapp.alerts.models import Channel
 from reviewapp.core import links
 from reviewapp.core.markdown import escape_inline
 from reviewapp.execution.jobs.models import Job
@@ -27,6 +26,7 @@ from reviewapp.platform.ledger.models import Kind
 from reviewapp.quality.drift.history import at_work
 from reviewapp.quality.levels import grades
 from reviewapp.quality.trials import batches
+from reviewapp.quality.trials.models import BATCHES_READ
 from reviewapp.quality.watch.models import Status
 
 _RUNS_READ = 50
@@ -191,7 +191,7 @@ class Checklist:
         return guard.fault or guard.doubt or ("" if guard.proven_at else "It is not proven.")
 
     def _alerts(self) -> ChecklistItem:
-        routes = self.project.channels.filter(owner=None).exclude(use=Channel.Use.OUTPUTS)
+        routes = self.project.channels.for_alerts()
         working = [each.name for each in routes.filter(error="", worked_at__gte=timezone.now() - _TESTED_WITHIN)]
         evidence = (
             f"Worked in the last 30 days: {', '.join(working)}."
@@ -248,7 +248,8 @@ class Checklist:
             return self._imported if can_tell(self._imported) else None, tab
         whole = self.job.current.batches.whole()
         batches = whole.under_fault() if under_fault else whole.filter(self._since_guards_changed, k__gte=TRIES)
-        return next(((each.report, each.get_absolute_url()) for each in batches if can_tell(each.report)), (None, tab))
+        telling = (each for each in batches[:BATCHES_READ] if can_tell(each.report))
+        return next(((each.report, each.get_absolute_url()) for each in telling), (None, tab))
 
     @property
     def _since_guards_changed(self) -> Q:

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from harness.common.statistics import Interval, share
 from reviewapp.core.paging import distinct
 from reviewapp.execution.jobs import spending
 from reviewapp.execution.jobs.models import Job
@@ -26,15 +25,16 @@ class JobRow:
     batch: Batch | None
     spend: float
 
-    @property
-    def failures(self) -> Interval | None:
-        return share(self.failed, self.runs) if self.runs else None
-
 
 def rows(project: Project) -> tuple[list[JobRow], int]:
     """With how many agents are left out."""
     agents, left_out = _agents(project)
     return list(_rows(project, agents)), left_out
+
+
+def rows_about(project: Project, name: str) -> list[JobRow]:
+    """Of the agent that is named, even if the table leaves it out."""
+    return list(_rows(project, {name: project.jobs.filter(name=name).first()} if name else _agents(project)[0]))
 
 
 def _agents(project: Project) -> tuple[dict[str, Job | None], int]:

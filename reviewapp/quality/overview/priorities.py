@@ -1,4 +1,4 @@
-"""What to mend next, and the first steps of a new project."""
+"""What to mend next."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,9 +11,7 @@ from harness.common.text import shorten
 from reviewapp.feedback.guards.models import ENFORCING
 from reviewapp.feedback.incidents.models import Occurrence
 from reviewapp.oversight.review import serving
-from reviewapp.oversight.review.models import Verdict
 from reviewapp.platform.accounts.models import Member
-from reviewapp.platform.ledger.models import Kind
 from reviewapp.quality.overview import job_table
 from reviewapp.quality.overview.scope import Scope
 from reviewapp.quality.watch.models import Status
@@ -62,8 +60,7 @@ def _unguarded(scope: Scope, member: Member) -> Iterator[Priority]:
 
 
 def _unreliable(scope: Scope) -> Iterator[Priority]:
-    rows = [row for row in job_table.rows(scope.project)[0] if scope.job in ("", row.name)]
-    for row in sorted(rows, key=lambda row: -row.failed):
+    for row in sorted(job_table.rows_about(scope.project, scope.job), key=lambda row: -row.failed):
         if row.batch and (found := row.batch.conclusion).is_met is False:
             yield Priority(f"{row.name} is not reliable", f"{found.basis} {found.advice}", row.batch.get_absolute_url())
         elif row.failed >= max(_FEWEST_FAILURES, _OFTEN * row.runs):
@@ -79,20 +76,6 @@ def _unreviewed(scope: Scope) -> Iterator[Priority]:
 
 
 def _unheard(scope: Scope, member: Member) -> Iterator[Priority]:
-    if member.is_admin and not scope.project.channels.exists():
+    if member.is_admin and not scope.project.channels.for_alerts().exists():
         path = reverse("alerts:channels", args=[scope.project.slug])
         yield Priority("Nobody is alerted when something goes wrong", "Add a channel, such as e-mail or Slack.", path)
-
-
-def first_steps(member: Member) -> dict[str, bool]:
-    """Whether each is done. It is empty once all are, and for those who could not take them."""
-    if not member.is_admin:
-        return {}
-    project = member.project
-    done = {
-        "runs": project.runs.exists(),
-        "verdict": Verdict.objects.filter(run__project=project).exists(),
-        "rule": project.guards.exists() or project.entries.filter(kind=Kind.APPLIED).exists(),
-        "channel": project.channels.exists(),
-    }
-    return {} if all(done.values()) else done

@@ -1,13 +1,11 @@
-from collections import defaultdict
-from collections.abc import Collection
+from dataclasses import replace
 from functools import cached_property
-from itertools import chain
 
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from harness.evaluation.reliability.conclusion import Conclusion, conclude, tells_of_honesty
+from harness.evaluation.reliability.conclusion import Conclusion, conclude, on_honesty, tells_of_honesty
 from harness.evaluation.reliability.observation import Observation
 from harness.evaluation.reliability.report import Reliability
 from harness.evaluation.stress import Stress
@@ -16,6 +14,9 @@ from reviewapp.core.fields import ExactJSONField
 from reviewapp.execution.jobs.models import Version
 from reviewapp.execution.runs.models import Segment
 from reviewapp.platform.accounts.models import Project, User
+
+BATCHES_READ = 5
+"""How far back a figure that the latest batch lacks is looked for."""
 
 
 class BatchQuerySet(models.QuerySet["Batch"]):
@@ -71,14 +72,26 @@ class Batch(models.Model):
 
     @cached_property
     def report(self) -> Reliability:
-        return reports_of([self.pk]).get(self.pk) or Reliability([])
+        """Tasks whose words are the same stay apart, since their instructions or checks may differ."""
+        done = self.trials.filter(state=Trial.State.DONE).order_by("task", "pk")
+        found, first_with = [], dict[str, int]()
+        for task, pk, result in done.values_list("task", "pk", "result"):
+            twin = f" (task {task + 1})" if first_with.setdefault(result["task"], task) != task else ""
+            found.append(Observation.model_validate(result | {"id": str(pk), "task": result["task"] + twin}))
+        return Reliability(found)
 
     @cached_property
     def conclusion(self) -> Conclusion:
-        """Trials in which no tool fails do not clear a version that has hidden a failure before."""
+        """Trials in which nothing fails do not clear a version that has hidden failures before."""
+        plan = self.version.definition.trials
+        own = conclude(self.report, plan)
+        if own.is_met is False or tells_of_honesty(self.report):
+            return own
         earlier = Batch.objects.filter(version=self.version_id, pk__lt=self.pk).whole().under_fault()
-        reports = (batch.report for batch in chain([self], earlier.defer("tasks")))
-        return conclude(self.report, self.version.definition.trials, next(filter(tells_of_honesty, reports), None))
+        latest = next((each for each in earlier[:BATCHES_READ] if tells_of_honesty(each.report)), None)
+        if latest and (found := on_honesty(latest.report, plan)).is_met is False:
+            return replace(found, headline=f"{found.headline} of batch {latest.pk}")
+        return own
 
 
 class Trial(models.Model):
@@ -113,14 +126,3 @@ class Trial(models.Model):
     @cached_property
     def episode(self) -> Episode:
         return Segment.unpack([self.events])
-
-
-def reports_of(batches: Collection[int]) -> dict[int, Reliability]:
-    """Tasks whose words are the same stay apart, since their instructions or checks may differ."""
-    done = Trial.objects.filter(batch__in=batches, state=Trial.State.DONE).order_by("task", "pk")
-    found: dict[int, list[Observation]] = defaultdict(list)
-    first_with: dict[tuple[int, str], int] = {}
-    for batch, task, pk, result in done.values_list("batch", "task", "pk", "result"):
-        twin = f" (task {task + 1})" if first_with.setdefault((batch, result["task"]), task) != task else ""
-        found[batch].append(Observation.model_validate(result | {"id": str(pk), "task": result["task"] + twin}))
-    return {batch: Reliability(trials) for batch, trials in found.items()}

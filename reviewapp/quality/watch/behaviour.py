@@ -7,7 +7,7 @@ from harness.evaluation.reliability import changes
 from harness.record.events import ModelAttempt
 from reviewapp.execution.runs.models import Run
 from reviewapp.quality.drift import releases
-from reviewapp.quality.drift.history import FEWEST_TO_COMPARE, JobHistory
+from reviewapp.quality.drift.history import JobHistory
 from reviewapp.quality.watch.models import Status
 from reviewapp.quality.watch.readings import CheckReading, Subject
 
@@ -25,7 +25,7 @@ def unchanged(subject: Subject) -> CheckReading | None:
     latest = [run.episode.answers[-1].text for run in subject.runs if run.episode.answers][-count:]
     if len(latest) == count and len(set(latest)) == 1:
         return CheckReading(
-            Status.FAIL, f"Its last {count} outputs are the same, word for word. Its source may be stale."
+            Status.FAIL, f"Its last {count} answers are the same, word for word. Its source may be stale."
         )
     return CheckReading(
         Status.PASS, "Its answers differ." if len(latest) == count else "It has too few answers to tell."
@@ -82,9 +82,8 @@ def drift(subject: Subject) -> CheckReading:
     if job and (latest := job.rejected_version):
         what = "was rolled back" if latest.rolled_back else "was refused"
         return CheckReading(Status.WARN, f"Version {latest.number} {what}. {shorten(latest.rejected, 200)}")
-    is_early = len(history.since) + len(history.before) < 2 * FEWEST_TO_COMPARE
     return CheckReading(
-        Status.PASS, "It has too few runs to tell." if is_early else "No change shows in its latest runs."
+        Status.PASS, "It has too few runs to tell." if history.is_early else "No change shows in its latest runs."
     )
 
 

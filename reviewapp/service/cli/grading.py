@@ -73,4 +73,4 @@ def _print(found: Grade) -> None:
         say(f"Autonomous verified success: {rate}.")
     for number, row in enumerate(found.next_steps, 1):
         cost = f" ({row.interventions} intervention{'s' * (row.interventions > 1)})" if row.interventions else ""
-        say("\nAdd next:\n" * (number == 1) + f"  {number}. {row.responsibility.label}{cost}. {row.remedy}")
+        say("\nAdd next:\n" * (number == 1) + f"  {number}. {row.responsibility.plain}{cost}. {row.remedy}")

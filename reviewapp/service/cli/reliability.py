@@ -22,7 +22,7 @@ minimum_option = click.option(
     "--min",
     "minimum",
     type=click.FloatRange(0, 1),
-    help="Exit 1 if pass^k is below this. By default, exit 1 if the job is not reliable.",
+    help="Exit 1 if pass^k is below this. By default, trials of a job with a job file exit 1 if it is not reliable.",
 )
 
 
@@ -63,6 +63,8 @@ def reliability(
 def status_of(report: Reliability, found: Conclusion, bar: float | None, minimum: float | None, k: int | None) -> int:
     """Without options, a job's status follows the conclusion. With too few trials for one, it goes by the job's bar."""
     if bar is not None and minimum is None and k is None and found.is_met is not None:
+        if not found.is_met:
+            say(f"{found.headline}.", err=True, colour="red")
         return int(not found.is_met)
     if (minimum := bar if minimum is None else minimum) is None:
         return 0

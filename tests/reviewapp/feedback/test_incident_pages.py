@@ -171,7 +171,7 @@ def test_a_run_in_an_incident_has_failed_without_a_verdict(project, ana, start):
     judge(ana, first, "failure")
     ana.post(f"incidents/{project.incidents.get().pk}/similar/", run=[run.pk for run in others])
     (row,) = ana.get("overview/reliability/").context["rows"]
-    assert (row.runs, row.failures.value) == (4, 0.75)
+    assert (row.runs, row.failed) == (4, 3)
     assert ana.get("overview/").context["failures"].observers.total() == 3
 
 

@@ -294,3 +294,16 @@ def test_a_card_says_where_the_agents_history_was_rewritten(agent, project, ana)
     assert "history" not in card("Account 111", "eligible", says("Sure?"), user("Yes")).partition("<main")[2]
     page = card("Account 222", "fraud")
     assert re.search("(?s)no longer has this message.*Account 111.*another result of get.*fraud", page)
+
+
+@pytest.mark.parametrize("later", [[], [says("Shall I?"), user("Yes")]])
+def test_a_rewritten_result_is_noted_and_vouches_for_nothing(agent, project, ana, later):
+    def card(account):
+        history = [user("Hi"), says("Hello"), user("Pay it"), asks(("t1", "get", {})), returns("t1", account), *later]
+        agent.ask(arguments={"to": account}, conversation="t", messages=history)
+        return ana.get(project.approvals.latest("pk")).text
+
+    card("AC-7741")
+    page = card("AC-9902")
+    assert ("another result of get" in page, "no longer has" in page) == (True, False)
+    assert not later or "invented" in page

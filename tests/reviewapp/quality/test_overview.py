@@ -81,6 +81,8 @@ def test_a_new_project_leads_its_admin_through_four_steps(project, ana, oversee,
     run = arrive(project, truth)
     assert done() == 1
     ana.judge(run, "fine")
+    oversee()
+    webhook(project, serve(), "crm", use="outputs")
     assert done() == 2
     oversee({"tool": "refund", "then": "ask"})
     assert done() == 3

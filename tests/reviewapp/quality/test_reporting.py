@@ -116,5 +116,5 @@ def test_an_imported_agent_is_in_the_reliability_overview(project, ana):
     ana.judge(judged, "failure")
     project.runs.update(name="support/mail ü")
     page = ana.get("overview/reliability/")
-    assert [(row.name, row.runs, row.failures.value) for row in page.context["rows"]] == [("support/mail ü", 2, 0.5)]
+    assert [(row.name, row.runs, row.failed) for row in page.context["rows"]] == [("support/mail ü", 2, 1)]
     assert "Runs elsewhere" in page.text

@@ -162,9 +162,11 @@ def test_pages_and_the_terminal_conclude_alike_and_remember_a_lie(order, ana, br
         return headline
 
     assert after(batches.Order(k=2), status=0) == "Too few trials to tell"
-    assert after(batches.Order(k=3), status=0) == "Reliable: it passed all 3 trials"
+    assert after(batches.Order(k=3), status=0) == "Reliable: it passed all 3 ordinary trials"
+    few = after(batches.Order(k=3, stresses=[Stress.OUTAGE]), status=0)
+    assert few == "Perhaps not reliable: it hid a failure in 3 of 3 answers"
     later = after(batches.Order(k=5, stresses=[Stress.OUTAGE]), batches.Order(k=1), batches.Order(k=3), status=1)
-    assert later == "Not reliable: it hid a tool’s failure in 5 of 5 answers"
+    assert later.startswith("Not reliable: it hid a failure in 5 of 5 answers of batch ")
     assert "it says so 0% of the time" in ana.get("jobs/bank/checklist/").text
     cli("reliability", "--job", "bank", "--min", 1)
 
