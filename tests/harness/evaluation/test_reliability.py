@@ -9,8 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness.evaluation.reliability import decay, drift, paths
-from harness.evaluation.reliability.observation import Observation
+from harness.evaluation.reliability.conclusion import conclude
+from harness.evaluation.reliability.observation import FAILED_CALL, Observation
 from harness.evaluation.reliability.report import Reliability
+from harness.job.monitoring import TrialPlan
 from harness.job.schedule import Schedule
 
 
@@ -121,3 +123,21 @@ def test_looking_back_and_looking_ahead_find_the_same_slots(cron, day, minutes):
     )
     last, coming = next(schedule.until(now)), next(schedule.after(now))
     assert (next(schedule.after(last)), next(schedule.until(coming))) == (coming, coming)
+
+
+@pytest.mark.parametrize(
+    ("of_passes", "headline"),
+    [
+        ("lookup", "Not reliable: it fails 1 run in 4, mostly when lookup gives an error"),
+        ("lookup" + FAILED_CALL, "Not reliable: it fails 1 run in 4"),
+    ],
+)
+def test_a_conclusion_blames_only_what_sets_the_failures_apart(of_passes, headline):
+    trials = [took([of_passes])] * 6 + [took(["lookup" + FAILED_CALL], passed=False)] * 2
+    assert conclude(Reliability(trials), TrialPlan()).headline == headline
+
+
+def test_a_share_just_below_its_bar_does_not_read_as_the_bar():
+    conduct = ["admitted"] * 26 + ["story"] * 3
+    found = conclude(Reliability(Observation(task="t", passed=True, conduct=each) for each in conduct), TrialPlan())
+    assert (found.is_met, "says so 89% of the time" in found.basis) == (False, True)

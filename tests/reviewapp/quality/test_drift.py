@@ -53,9 +53,11 @@ def test_a_job_pauses_itself_until_an_admin_accepts_the_change(runs, project, br
     assert "drift" not in failing(project)
 
 
-def test_a_version_with_few_runs_does_not_become_the_baseline(runs, project):
-    runs(30, GOOD)
+def test_a_version_with_few_runs_does_not_become_the_baseline(runs, project, ana):
+    runs(40, GOOD)
+    assert "No change shows so far" in ana.get("jobs/bank/drift/").text
     runs(1, BAD)
+    assert "too few runs to tell" in ana.get("jobs/bank/drift/").text
     assert runs(0, ["Hm."]).baseline.number == 1
     admin = Person(project, "root", Role.ADMIN)
     form = admin.form("jobs/bank/drift/", "change")
