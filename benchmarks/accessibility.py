@@ -32,7 +32,8 @@ def problems_of(page: Page) -> Iterator[str]:
 def main() -> int:
     with tempfile.TemporaryDirectory() as folder, Installation.embedded(Path(folder)) as installation:
         texts = crawl(installation.browser(installation.up("--demo")))
-        addresses, found = [address for address, text in texts.items() if "<main" in text], 0
+        # The API's explorer is Swagger UI, whose markup is not ours.
+        addresses, found = [place for place, text in texts.items() if "<main" in text and "/api/" not in place], 0
         with new_page() as page:
             page.goto(installation.command("user", "link", "admin").strip())
             for address in addresses:

@@ -205,9 +205,8 @@ def _render_content(_: Any, tokens: Sequence[Token], index: int, options: Any, e
 
 
 def _render_heading(_: Any, tokens: Sequence[Token], index: int, options: Any, env: Any) -> str:
-    """An agent's headings rank below the page's own."""
-    token = tokens[index]
-    return f"<{'/' if token.nesting < 0 else ''}{'h3' if token.tag in ('h1', 'h2', 'h3') else 'h4'}>"
+    """An agent's headings stay out of the page's outline."""
+    return "</b></p>" if tokens[index].nesting < 0 else "<p><b>"
 
 
 for _rule in ("text", "text_special", "code_inline", "code_block", "fence", "image"):
