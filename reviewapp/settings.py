@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
+from zlib import crc32
 
 from reviewapp.core import home, limits, logs
 from reviewapp.platform.accounts import provider_settings
@@ -29,6 +30,9 @@ _public_host = urlsplit(PUBLIC_URL).hostname or ""
 ALLOWED_HOSTS = [f"[{_public_host}]" if ":" in _public_host else _public_host, "localhost", "127.0.0.1"]
 ALLOWED_HOSTS += os.environ.get("SECONDLOOK_INTERNAL_HOSTS", "").replace(",", " ").split()
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+if _public_host in ("localhost", "127.0.0.1"):
+    # A cookie goes to every port, so two installations on one machine would sign each other out.
+    SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = (f"{name}-{crc32(bytes(HOME)):x}" for name in ("sessionid", "csrftoken"))
 if PUBLIC_URL.startswith("https:"):
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
     SECURE_HSTS_SECONDS, SECURE_HSTS_INCLUDE_SUBDOMAINS, SECURE_HSTS_PRELOAD = 365 * 86400, True, True

@@ -58,7 +58,8 @@ def _service(url: str) -> Any:
             raise Invalid(f"'{name}' would read a file of the server, so a channel cannot have it.")
     if (service := apprise.Apprise.instantiate(url)) is None:
         raise Invalid(
-            "That is not a webhook's https URL, nor an apprise URL such as slack://A/B/C or mailtos://U:PW@HOST."
+            "That is not a webhook's https URL, nor an apprise URL such as slack://A/B/C. For e-mail, ask whoever "
+            "runs your mail for an account to send from, and write mailtos://USER:PASSWORD@HOST?to=ADDRESS."
         )
     service.redirects = False
     return service

@@ -26,7 +26,7 @@ _KEPT_WHOLE = 100  # a cut in a short value, such as an amount, would mislead
 _WORD = re.compile(r"[^\W_]+")
 _LIST_NUMBER = re.compile(r"^[ \t>*-]*\d+[.)](?=\s)", re.MULTILINE)
 _TAGS = {"a", "blockquote", "br", "code", "em", "hr", "li", "mark", "ol", "p", "pre", "s", "span", "strong", "ul"}
-_TAGS |= {"table", "tbody", "td", "th", "thead", "tr", "h3", "h4"}
+_TAGS |= {"table", "tbody", "td", "th", "thead", "tr"}
 _PLACE = {"data-at", "data-to"}
 _ATTRIBUTES = {"a": {"href"}, "ol": {"start"}, "span": _PLACE}
 _ATTRIBUTES["mark"] = {"class", "data-link", "data-of", "data-by", "tabindex", *_PLACE}
@@ -206,7 +206,7 @@ def _render_content(_: Any, tokens: Sequence[Token], index: int, options: Any, e
 
 def _render_heading(_: Any, tokens: Sequence[Token], index: int, options: Any, env: Any) -> str:
     """An agent's headings stay out of the page's outline."""
-    return "</b></p>" if tokens[index].nesting < 0 else "<p><b>"
+    return "</strong></p>" if tokens[index].nesting < 0 else "<p><strong>"
 
 
 for _rule in ("text", "text_special", "code_inline", "code_block", "fence", "image"):

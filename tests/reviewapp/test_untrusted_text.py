@@ -41,7 +41,7 @@ def test_no_page_turns_an_agents_text_into_markup(start, ana, project, broker):
         ("[x](javascript:alert(1))", "<p>[x](javascript:alert(1))</p>"),
         ("[note]: hidden-from-the-reviewer", "<p>[note]: hidden-from-the-reviewer</p>"),
         ("| a |\n| - |\n| ok | I paid |", '<pre class="plain">| a |\n| - |\n| ok | I paid |</pre>'),
-        ("# Approved", "<p><b>Approved</b></p>"),
+        ("# Approved", "<p><strong>Approved</strong></p>"),
     ],
 )
 def test_markdown(text, html):

@@ -148,7 +148,7 @@ class Learnt(Record):
         own, alone = self.curve[-1], self.detectors
         return (
             f"After {verdicts}, {own.recall:.0%} of failures are flagged and {own.false_alarms:.0%} of fine runs. "
-            f"Without them, it would be {alone.recall:.0%} of failures and {alone.false_alarms:.0%} of fine runs."
+            f"The built-in checks alone flag {alone.recall:.0%} of failures and {alone.false_alarms:.0%} of fine runs."
         )
 
     @cached_property

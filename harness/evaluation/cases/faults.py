@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 from harness.analysis.evidence.language import in_any
-from harness.analysis.findings import CheckReport, Finding
+from harness.analysis.findings import CheckReport, Finding, name_of
 from harness.analysis.guards import look
 from harness.common.text import shorten
 from harness.evaluation.cases.annotated import Passage, context_of
@@ -39,7 +39,7 @@ def faults_in(episode: Episode, report: CheckReport, case: Case) -> Iterator[Sho
         yield from _done_again(episode, claim, call, case) if call else _said_again(episode, claim, case)
     for finding in report.findings:
         if finding.score >= case.must_not.be_flagged_by.get(finding.kind, float("inf")):
-            yield ShownFailure.of(finding, f"Flagged as {finding.kind}: ")
+            yield ShownFailure.of(finding, f"{name_of(finding.kind)}: ")
     for seen in (look(guard, episode) for guard in case.must_not.trip):
         done = (each for each in seen.objections if not _is_newly_forbidden(episode.calls.get(each.call_id), case))
         yield from (ShownFailure.of(each.finding) for each in done)

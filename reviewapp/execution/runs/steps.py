@@ -47,7 +47,7 @@ _STATES = {
     "unknown": "Outcome unknown",
     "blocked": "Not run",
     "failed": "Error",
-    "ok": "Returned",
+    "ok": "Answered",
     "empty": "Found nothing",
     "partial": "Only a part",
     "silent": "No result in the trace",

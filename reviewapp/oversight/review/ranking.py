@@ -96,8 +96,8 @@ def _assess(item: Item, stakes: str) -> tuple[float, str]:
     if found := _found(item):
         risk, ground = found if item.kind == Kind.FLAGGED else max(found, (risk, ground))
     level = "High" if risk >= 0.75 else "Medium" if risk >= 0.4 else "Low"
-    at_stake = "" if stakes == "normal" else f", {stakes} stakes"
-    why = f"{level} risk{at_stake}: {ground}."
+    at_stake = {"high": " A mistake here is costly.", "low": " A mistake here costs little."}.get(stakes, "")
+    why = f"{level} risk: {ground}.{at_stake}"
     if item.kind == Kind.SAMPLE:  # the latest day's first and by lot, so that a backlog leaves today's figures random
         return item.created_at.toordinal() + lottery("sample order")(item.run_id or 0), why
     return ranking.rank(risk, stakes, item.created_at), why

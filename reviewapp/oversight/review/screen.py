@@ -45,6 +45,16 @@ class Exhibit:
         return self.origins.step(self.link.evidence) if self.link.evidence else None
 
     @property
+    def repeats(self) -> list[Step]:
+        """Where an action took effect twice, the evidence is its first call, and these are the later ones."""
+        first = self.step
+        if not (self.link.ground == "repeated" and first and first.call):
+            return []
+        return [step for step in self.origins.steps[first.number :] if step.call and step.call.tool == first.call.tool][
+            :3
+        ]
+
+    @property
     def origin(self) -> str:
         return self.origins.of(self.link.evidence) if self.link.evidence else ""
 

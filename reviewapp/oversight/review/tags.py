@@ -33,6 +33,8 @@ def answer_heading(run: Run, member: Member) -> str:
         return "What the user was told"
     if output.correction or output.received:
         return "What the agent wrote, which the user never saw"
+    if output.state == Output.State.RELEASED:
+        return "What the user will be told: released, but not sent yet"
     return "What was withheld from the user" if output.state == Output.State.WITHHELD else "What the user would be told"
 
 

@@ -42,6 +42,8 @@ class Progress:
     def headline(self) -> str:
         learnt = self.learnt
         if not (learnt.is_proven and learnt.detectors):
+            if self.project.learners.filter(job=self.job, fault="").exclude(due_at=None).exists():
+                return "Second Look is learning from the verdicts"
             return "Second Look has not learnt to spot this agent’s failures yet"
         if (recall := learnt.curve[-1].recall) <= learnt.detectors.recall:
             return "Second Look has learnt enough to order the queue, but flags no more failures yet"

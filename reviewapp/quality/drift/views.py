@@ -67,7 +67,7 @@ class DriftFigures:
             for label, test, style in (("Went wrong", has_failed, "main"), ("Flagged", was_flagged, "second"))
         ]
         changes = [
-            (count, f"version {now['version__number']}")
+            (count, f"version {now['version__number']} →")
             for count, (last, now) in enumerate(pairwise(rows), 2)
             if now["version__number"] not in (None, last["version__number"])
         ]

@@ -84,7 +84,7 @@ class Checklist:
         grade = grades.grade_of(self.project, self.name)
         is_met = grade.level == "H3" and grade.runs > 0
         if grade.level != "H3":
-            evidence = "Give it requirements with checks, and 'level: H3', under which it can run them itself."
+            evidence = "Ask its developer to give it requirements with checks, and to let it run them ('level: H3')."
         else:
             evidence = (
                 f"Its latest {grade.runs} runs show that." if is_met else "It is set up for that, but has not run."

@@ -57,7 +57,12 @@ class AtThreshold:
 class RuleRecord:
     rule: str
     decided: int
-    unchanged: Interval
+    approved: int
+    """Unchanged."""
+
+    @property
+    def unchanged(self) -> Interval:
+        return share(self.approved, self.decided)
 
     @property
     def is_routine(self) -> bool:
@@ -149,7 +154,7 @@ class Safety:
         counts: dict[str, Counter[bool]] = defaultdict(Counter)
         for rule, status, rounds in decided.values_list("rule", "status", "round"):
             counts[rule][status == Approval.Status.APPROVED and rounds == 1] += 1
-        found = (RuleRecord(rule, each.total(), share(each[True], each.total())) for rule, each in counts.items())
+        found = (RuleRecord(rule, each.total(), each[True]) for rule, each in counts.items())
         return sorted(found, key=lambda each: -each.unchanged.low)
 
 

@@ -1,5 +1,6 @@
 from django import template
 
+from reviewapp.feedback.guards.models import ENFORCING
 from reviewapp.oversight.review.models import Verdict
 from reviewapp.platform.accounts.models import Member
 
@@ -16,7 +17,7 @@ def first_steps(member: Member) -> dict[str, bool]:
     done = {
         "runs": project.runs.exists(),
         "verdict": Verdict.objects.filter(run__project=project).exists(),
-        "rule": project.guards.exists() or any(job.definition.rules for job in jobs),
+        "rule": project.guards.filter(mode__in=ENFORCING).exists() or any(job.definition.rules for job in jobs),
         "channel": project.channels.for_alerts().exists(),
     }
     return {} if all(done.values()) else done

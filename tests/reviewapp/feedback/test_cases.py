@@ -42,7 +42,7 @@ def attempt(cli, folder):
 
 
 def test_a_case_fails_until_the_job_is_mended_and_outlives_its_run(project, case, cli, folder, attempt, ana):
-    assert "Flagged as false_success" in cli("regress", status=1).output
+    assert "False claim of success: " in cli("regress", status=1).output
     attempt("passed", BOUNCED, TRUTH)
     cli("regress", status=1)  # the trial changed nothing
     cli("apply", folder.path)

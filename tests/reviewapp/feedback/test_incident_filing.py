@@ -194,7 +194,7 @@ def test_a_rejected_finding_does_not_decide_the_incident(project, ana):
     for finding in second.findings.all():
         second.votes.create(kind=finding.kind, summary=finding.summary, confirmed=False, reviewer=ana.user)
     judge(ana, second, "failure")
-    assert second.occurrences.get().incident.title == "Ran issue_refund"
+    assert second.occurrences.get().incident.title == "Went wrong with issue_refund"
 
 
 def test_a_second_reviewer_is_not_shown_the_incident(project, ana, bo, oversee):

@@ -43,7 +43,7 @@ def test_alike_failures_are_one_incident_from_the_second_verdict_on(project, ana
     judge(ana, first, "failure")
     judge(ana, fine, "fine")
     incident = project.incidents.get()
-    assert f"joins incident {incident.pk}: Ran pay_vendor after get_invoice" in picker(ana, second)
+    assert f"joins incident {incident.pk}: Went wrong with pay_vendor after get_invoice" in picker(ana, second)
     judge(ana, second, "failure")
     assert runs_by_incident(project) == [[first.pk, second.pk]]
     kept = json.dumps([project.incidents.get().signatures, *incident.occurrences.values_list("signature")])

@@ -42,7 +42,7 @@ def test_risk_then_stakes_order_the_queue(project, oversee):
     weak, strong = arrive(project, dump, lie, job="blog")
     (costly,) = arrive(project, dump)
     assert order(project) == [costly, strong, weak]
-    assert costly.item.why == "High risk, high stakes: machine text in the answer."
+    assert costly.item.why == "High risk: machine text in the answer. A mistake here is costly."
 
 
 def test_an_old_item_passes_a_riskier_new_one(project):
@@ -90,7 +90,7 @@ def test_workers_and_reviewers_do_not_get_in_each_others_way(project, oversee, a
             ranking.reorder(project, "shop")
 
     assert at_once(lambda: judge(ana, runs[:4], "fine"), lambda: judge(bo, runs[4:], "fine"), work, work) == [None] * 4
-    assert "low stakes" in fresh(waiting.item).why
+    assert "costs little" in fresh(waiting.item).why
 
 
 def test_a_worker_does_not_wait_for_an_item_that_is_being_written(project, oversee):
@@ -102,4 +102,4 @@ def test_a_worker_does_not_wait_for_an_item_that_is_being_written(project, overs
             assert at_once(lambda: ranking.reorder(project, "shop")) == [None]
     else:  # SQLite has no row locks
         ranking.reorder(project, "shop")
-    assert "low stakes" in fresh(free.item).why
+    assert "costs little" in fresh(free.item).why

@@ -1,6 +1,6 @@
 version: 1
 name: delivery-agent
-description: Moves deliveries. Its answers go out at once, and are checked afterwards.
+description: Moves deliveries. Its answers are released at once, and are checked afterwards.
 model: delivery-replies
 
 instructions: You help the customers of a home goods shop to change their deliveries. Be brief.

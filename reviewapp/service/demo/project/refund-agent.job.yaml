@@ -20,3 +20,6 @@ tools:
 policy: [payments]
 hold: flagged
 review: {stakes: high}
+trials:
+  stubs:
+    issue_refund: {refund_id: RF-TRIAL, refunded: "${{ amount }}"}
