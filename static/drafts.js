@@ -51,3 +51,6 @@ addEventListener("pageshow", ({ persisted }) => {
   const [{ type = "navigate", responseStatus = 200 } = {}] = performance.getEntriesByType("navigation");
   arrive(!persisted && type === "navigate" && responseStatus < 400);
 });
+
+// Back to a refused form must fetch its page, and not offer to send the form again.
+if (wasRefused()) history.replaceState(history.state, "", location.href);

@@ -58,7 +58,7 @@ def _faulty_turn(case: Case) -> ReplayedTurn:
         judged = (finding for finding in case.findings if finding.kind == JUDGE and finding.stands)
         faults += [ShownFailure(each.summary, tuple(claim.event for claim in each.claims)) for each in judged]
     if not faults:
-        raise CannotFail("Its own run passes it: nothing in it is marked wrong, and no detector or guard objects.")
+        raise CannotFail("Its own run passes it, as nothing says what is wrong. Mark the wrong words, or make a guard.")
     marked = [claim.event for mark in case.marks for claim in mark.claims]
     return ReplayedTurn(case, marked or [event for fault in faults for event in fault.events])
 

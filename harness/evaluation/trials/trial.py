@@ -112,7 +112,7 @@ class _Unattended(MemoryJournal):
         if call.tool not in self._tools.specs:
             return Decision(outcome="denied", by="the trial", reason="Nobody can approve this in a trial.")
         self._tools.unapproved.add(call.id)
-        return Decision(outcome="approved", arguments=call.arguments, by="the trial, in which it did not run")
+        return Decision(outcome="approved", arguments=call.arguments, by="the trial, which only pretends to run it")
 
     def answer(self, call: Call) -> ToolResult:
         if isinstance(stub := self._setting.job.trials.stubs.get(call.tool), str):

@@ -69,7 +69,7 @@ def index(request: MemberRequest) -> HttpResponse:
     form = RunFilterForm(request.project, request.GET)
     runs = search.matching(request.project, **form.cleaned_data) if form.is_valid() else Run.objects.none()
     if form.data.get("q") and not request.member.can_review:  # a match would give away what is hidden
-        runs = runs.exclude(output__state__in=Output.UNSEEN)
+        runs = runs.exclude(Run.objects.is_unreleased("pk"))
     if form.data.get("verdict") or form.data.get("output"):  # or a first verdict, to whoever gives the second
         runs = runs.exclude(item__open=True, item__kind="second")
     runs = runs.select_related("item", "label")

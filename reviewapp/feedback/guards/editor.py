@@ -89,6 +89,12 @@ class Editor:
     def seen(self) -> str:
         return digest(self.rule.behaviour if self.rule else None)
 
+    @property
+    def twin(self) -> Guard | None:
+        """For a new guard, one of its incident that differs only in name, as Back and Save would make."""
+        others = () if self.guard.pk else self.guard.incident.guards.all()
+        return next((g for g in others if self.rule and self.rule.model_copy(update={"name": g.name}) == g.rule), None)
+
     def save(self, by: User) -> Guard:
         assert self.rule
         self.guard.revision, reason = self.revision, self.form.cleaned_data["reason"]

@@ -97,7 +97,10 @@ class Guard(models.Model):
         return not member.can_review and self.incident.hides_analysis_from(member)
 
     def meaning_of(self, mode: Mode) -> str:
-        return _MEANINGS[mode][bool(self.rule.call)]
+        meaning, origin = _MEANINGS[mode][bool(self.rule.call)], self.incident.origin
+        if mode in (Mode.HOLD, Mode.BLOCK) and origin and origin.outside:
+            return f"{meaning} This agent runs elsewhere, so that works only if it asks Second Look first."
+        return meaning
 
     @property
     def dead(self) -> bool:

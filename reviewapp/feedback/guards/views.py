@@ -108,6 +108,8 @@ def _edit_with(request: MemberRequest, editor: Editor, **context: object) -> Htt
         try:
             if not editor.is_tested:
                 raise Refusal(_UNTESTED)
+            if twin := editor.twin:
+                raise Refusal(f"This incident already has that guard, named {twin}.")
             return redirect(editor.save(request.member.user))
         except Refusal as refusal:
             messages.error(request, str(refusal))

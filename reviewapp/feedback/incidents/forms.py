@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.html import format_html
 
-from reviewapp.execution.runs.models import Observer, Output
+from reviewapp.execution.runs.models import Observer, Run
 from reviewapp.feedback.incidents import editing
 from reviewapp.feedback.incidents.models import Incident
 from reviewapp.feedback.incidents.taxonomy import ANALYSIS, CLASS_HELP, MAST, NO_CLASS, FailureClass, Seam, Severity
@@ -134,9 +134,7 @@ class IncidentFilterForm(forms.Form):
         for word in words:
             incidents = incidents.filter(title__icontains=word)
         # A match would give away what is hidden.
-        return (
-            incidents.exclude(origin__output__state__in=Output.UNSEEN) if words and not member.can_review else incidents
-        )
+        return incidents.exclude(Run.objects.is_unreleased("origin")) if words and not member.can_review else incidents
 
 
 class SearchForm(forms.Form):

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from harness.record.episode import Episode
 from reviewapp.core.fields import ExactJSONField
-from reviewapp.execution.runs.models import Observer, Output, Run
+from reviewapp.execution.runs.models import Observer, Run
 from reviewapp.feedback.incidents.taxonomy import CLASS_HELP, MAST, NO_CLASS, FailureClass, Seam, Severity
 from reviewapp.platform.accounts.models import Member, Project
 
@@ -16,8 +16,8 @@ __all__ = ["FailureClass", "Incident", "Occurrence", "Seam"]
 class IncidentQuerySet(models.QuerySet["Incident"]):
     def released(self) -> "IncidentQuerySet":
         """Those that viewers may read in full: what people wrote about an incident may quote any of its runs."""
-        unseen = Occurrence.objects.filter(incident=models.OuterRef("pk"), run__output__state__in=Output.UNSEEN)
-        return self.exclude(origin__output__state__in=Output.UNSEEN).exclude(models.Exists(unseen))
+        unseen = Run.objects.filter(occurrences__incident=models.OuterRef("pk")).unreleased()
+        return self.exclude(Run.objects.is_unreleased("origin")).exclude(models.Exists(unseen))
 
 
 class Incident(models.Model):

@@ -72,7 +72,7 @@ def _field_for(name: str, value: object, proposed: Grant | None) -> forms.Field:
     limit = proposed and proposed.limits.get(name)
     if limit or (is_an_amount(name) and is_a_number(value) and not is_free):
         widget = forms.TextInput({**KEPT, "inputmode": "decimal"})
-        return _Limit(label=f"Their {name}, in all up to", initial=limit, max_digits=20, widget=widget)
+        return _Limit(label=f"Limit on the total {name}", initial=limit, max_digits=20, widget=widget)
     choices = [("", f"Only {shorten(as_text(value), 40)}"), ("any", "Any")]
     return forms.ChoiceField(
         label=f"Which {name}",

@@ -17,6 +17,8 @@ from reviewapp.oversight.approvals.models import Approval, CountedCall
 _MOST_SHOWN = 5
 _PAYEES = {"vendor", "payee", "supplier", "beneficiary", "recipient", "to", "customer", "account", "iban"}
 """Where no rule groups the calls, the first argument with such a name says who is on the other side."""
+_SUBJECTS = {"id", "order", "invoice", "booking", "reference"}
+"""Failing that, one with such a name says what the call is about."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,12 @@ class Lookups:
 
     @cached_property
     def payee(self) -> tuple[str, list[EarlierCall]] | None:
-        named = (((name,),) for name in self._values if _PAYEES.intersection(words_in(name[:80])))
+        named = (
+            ((name,),)
+            for kinds in (_PAYEES, _SUBJECTS)
+            for name in self._values
+            if kinds.intersection(words_in(name[:80]))
+        )
         paths = next((scope.per for scope in self._scopes if scope.per and scope.amount), None) or next(named, None)
         return (_listed(paths), self._with_same(paths, _MOST_SHOWN)) if paths else None
 

@@ -1,5 +1,6 @@
 """Choosing ledger rows. The page and the command line share the form."""
 
+import re
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, time, timedelta
 from functools import reduce
@@ -39,8 +40,10 @@ def matching(project: Project, selection: chain.Selection, reader: Member | None
     """A text search gives whole stories: a payment's id is in the call's result, and its approval comes along."""
     entries = project.entries.all()
     if selection.text:
-        typed, redacted = selection.text.casefold(), project.redact(selection.text).casefold()
-        found = project.entries.filter(Q(search_text__contains=typed) | Q(search_text__contains=redacted))
+        spellings = {selection.text.casefold(), project.redact(selection.text).casefold()}
+        if amount := re.fullmatch(r"[$€£]?(\d[\d,]*\.\d+)", selection.text):  # $1,212.50 is stored as 1212.5
+            spellings.add(amount[1].replace(",", "").rstrip("0").rstrip("."))
+        found = project.entries.filter(reduce(or_, (Q(search_text__contains=each) for each in sorted(spellings))))
         entries = entries.filter(subject__in=found.exclude(withheld_from(reader)).values("subject"))
     actor = "actor__startswith" if selection.actor == chain.PEOPLE else "actor"
     filters = {"time__gte": selection.since, "time__lt": selection.until, "job": selection.job, actor: selection.actor}

@@ -29,7 +29,7 @@ def withheld_from(member: Member | None) -> Q:
         "guard": project.guards.filter(incident__in=incidents),
         "case": project.cases.filter(run__isnull=False),
     }
-    withheld = Q(run__in=project.runs.unreleased().values("pk"))
+    withheld = Q(project.runs.is_unreleased("run"))
     for name, rows in readable.items():
         subjects = rows.annotate(as_subject=Concat(Value(f"{name}:"), Cast("pk", CharField()))).values("as_subject")
         withheld |= Q(subject__startswith=f"{name}:") & ~Q(subject__in=subjects)

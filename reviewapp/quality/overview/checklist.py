@@ -84,7 +84,7 @@ class Checklist:
         grade = grades.grade_of(self.project, self.name)
         is_met = grade.level == "H3" and grade.runs > 0
         if grade.level != "H3":
-            evidence = "Ask its developer to give it requirements with checks, and to let it run them ('level: H3')."
+            evidence = "Ask its developer to give it requirements with checks, and to let it run them itself."
         else:
             evidence = (
                 f"Its latest {grade.runs} runs show that." if is_met else "It is set up for that, but has not run."
@@ -146,6 +146,7 @@ class Checklist:
         ]
         rules = self.job.definition.rules if self.job else ()
         loose = {call.tool for call in calls if not call.ruling}
+        remedy = "Have the agent ask Second Look before it acts." if loose else "Add a rule that asks or denies."
         for rule in (each for each in rules if each.then == "allow" and not each.when):
             is_checked = any(
                 other.then != "allow" and (other.covers(rule.tool) or rule.covers(other.tool)) for other in rules
@@ -159,7 +160,7 @@ class Checklist:
             return ChecklistItem(
                 title,
                 False,
-                f"Nothing can stop a call of {', '.join(sorted(loose)[:5])}. Add a rule that asks or denies.",
+                f"Nothing can stop a call of {', '.join(sorted(loose)[:5])}. {remedy}",
                 path,
             )
         if not runs:
@@ -182,7 +183,7 @@ class Checklist:
             return ChecklistItem(title, False, evidence, first.get_absolute_url())
         count, path = incidents.count(), reverse("guards:index", args=[self.project.slug])
         return ChecklistItem(
-            title, True if count else None, f"All {count} have one." if count else "It has had no incident.", path
+            title, True if count else None, "Each has one." if count else "It has had no incident.", path
         )
 
     def _objection_to(self, guard: Guard) -> str:

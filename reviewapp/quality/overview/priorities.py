@@ -55,7 +55,7 @@ def _unguarded(scope: Scope, member: Member) -> Iterator[Priority]:
     for incident in sorted(latest, key=lambda each: -each.runs):
         special = {0: "", 1: "It happened once. ", _MOST_COUNTED: f"It happened {_MOST_COUNTED} times or more. "}
         times = special.get(incident.runs, f"It happened {incident.runs} times. ")
-        advice = f"{times}No guard keeps it from coming back: make one, or close the incident if its cause is mended."
+        advice = f"{times}It needs a guard that is set to flag, hold or block. If its cause is mended, close it."
         yield Priority(shorten(incident.title_for(member), 120), advice, incident.get_absolute_url())
 
 

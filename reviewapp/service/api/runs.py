@@ -94,7 +94,7 @@ class RunOut(Schema):
         output = getattr(run, "output", None)
         # Findings quote the answer. An agent that sent the reply itself has its text already.
         sent_it = run.source == REPLY and token.can_submit
-        hidden = output and output.state in Output.UNSEEN and not (sent_it or Role(token.role).includes(Role.REVIEWER))
+        hidden = output and not (sent_it or Role(token.role).includes(Role.REVIEWER)) and output.is_unreleased
         findings = sorted((each for each in run.findings.all() if each.revision == run.revision), key=lambda f: f.pk)
         text = output and output.deliverable
         if output and text and token.role == Role.AGENT:
@@ -200,7 +200,7 @@ def get_run(request: TokenRequest, run_id: int, query: Query[Waiting]) -> RunDet
         waiting.hold(request, _unsettled, find_run(token, run_id).pk, query.wait)
     run = find_run(request.auth, run_id)
     output = getattr(run, "output", None)
-    needed = Role.REVIEWER if output and output.state in Output.UNSEEN else Role.VIEWER
+    needed = Role.REVIEWER if output and output.is_unreleased else Role.VIEWER
     episode = None
     if Role(token.role).includes(needed):
         shown = run.episode if Role(token.role).includes(Role.REVIEWER) else run.episode.without_drafts()

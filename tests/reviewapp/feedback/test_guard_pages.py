@@ -37,6 +37,13 @@ def test_an_edited_rule_is_back_tested_before_it_is_saved(project, ana):
     assert not project.guards.exists()
 
 
+def test_saving_the_same_draft_again_makes_no_second_guard(project, ana):
+    guard = guard_of(ana)
+    again = guard.rule.model_copy(update={"name": "again"}).as_yaml()
+    assert "already has that guard" in save(ana, f"incidents/{guard.incident_id}/guard/", rule=again).text
+    assert "works only if it asks Second Look first" in ana.get(project.guards.get()).text
+
+
 def test_a_bad_rule_is_explained_and_kept(ana):
     page = save(ana, f"incidents/{incident_of(ana).pk}/guard/", rule="name: x\nwhen:\n  - <b>total</b> exceeds 5")
     assert "Line 3: when[0]" in page.text

@@ -138,6 +138,15 @@ def test_the_card_shows_the_total_the_repeat_and_a_doubtful_source(project, over
     assert "✓ GB82" not in page
 
 
+def test_the_card_shows_what_was_already_paid_on_the_same_order(agent, ana):
+    def refund(order, amount):
+        return agent.approval(agent.ask("refund", {"order_id": order, "amount": amount}))
+
+    ana.approve(refund("A-1", 212.5), amount="189")
+    assert ["amount 189" in ana.get(refund(order, 212.5)).text for order in ("A-1", "A-2")] == [True, False]
+    assert "No row matches" not in ana.get("ledger/", q="$212.50").text
+
+
 def test_no_huge_or_unreadable_amount_makes_room(oversee, agent, ana):
     oversee(ALLOW, when("total(amount) > 5000"))
     agent.run(pays(agent, 4900))

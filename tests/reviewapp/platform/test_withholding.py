@@ -50,6 +50,20 @@ def test_a_viewer_reads_them_only_once_they_are_released(project, guard):
     assert [place for place, text in shown.items() if "teapot" not in text and not place.startswith("row")] == []
 
 
+@pytest.mark.parametrize("went_out", [False, True])
+def test_a_corrected_answer_is_read_only_if_it_had_gone_out(project, start, ana, went_out):
+    run = start(pay(40, to="closed"), "I have paid for the teapot.", hold="never" if went_out else "flagged")
+    viewer, token = Person(project, "vi", Role.VIEWER), Caller(project, Role.VIEWER)
+    Caller(project).get(f"runs/{run.pk}")
+    ana.judge(run, "corrected", correction="It was not paid.")
+    texts = crawl(Following(viewer)) | {"ledger": viewer.download("jsonl").decode()}
+    texts |= {"api": json.dumps(token.get(f"runs/{run.pk}")), "run": viewer.get(run).text}
+    texts["search"] = "teapot" * (run.get_absolute_url() in viewer.get("runs/", q="teapot").text)
+    shown = {place for place, text in texts.items() if "teapot" in text and "/jobs/" not in place}  # its script
+    assert shown >= {"ledger", "api", "run", "search"} if went_out else not shown
+    assert all("It was not paid." in texts[place] for place in ("api", "run"))
+
+
 class Following:
     def __init__(self, person):
         self.client = person.client

@@ -16,8 +16,6 @@ class Output(models.Model):
         WITHHELD = "withheld"
         WITHDRAWN = "withdrawn"
 
-    UNSEEN = UNSEEN
-
     run = models.OneToOneField(Run, models.CASCADE, primary_key=True)
     original = models.TextField()
     correction = models.TextField(blank=True)
@@ -36,6 +34,12 @@ class Output(models.Model):
     @property
     def text(self) -> str:
         return self.correction or self.original
+
+    @property
+    def is_unreleased(self) -> bool:
+        """The agent's own words are held, withheld, or were corrected before they went out."""
+        is_replaced = bool(self.correction) and self.run.delivers and self.original not in self.received
+        return self.state in UNSEEN or is_replaced
 
     @property
     def deliverable(self) -> str | None:

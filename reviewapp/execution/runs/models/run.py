@@ -28,6 +28,7 @@ TRIAL = "trial"
 """The source of a trial that a person has kept as a run. It says nothing of how its job does at work."""
 REPLY = "reply"
 """The source of a run that is one reply, sent for checking. Its other events are a copy of the conversation."""
+DELIVERING = (HARNESS, REPLY)
 UNSEEN = ("held", "withheld")
 """Only those who could release an output in these states may read it. A withdrawn one had already gone out."""
 
@@ -42,8 +43,18 @@ class RunQuerySet(models.QuerySet["Run"]):
         return self.filter(conversation__in=conversations).exclude(conversation="")
 
     def unreleased(self) -> "RunQuerySet":
-        """Those whose output is held or withheld, and those that turned out to be a part of one."""
-        return self.filter(models.Q(output__state__in=UNSEEN) | models.Q(joined__output__state__in=UNSEEN))
+        """Those whose output `is_unreleased`, and those that turned out to be a part of one."""
+
+        def holds_of(run: str) -> models.Q:
+            corrected = models.Q((f"{run}output__correction__gt", ""), (f"{run}source__in", DELIVERING))
+            went_out = models.Q((f"{run}sent_texts__correction", ""))
+            return models.Q((f"{run}output__state__in", UNSEEN)) | (corrected & ~went_out)
+
+        return self.filter(holds_of("") | holds_of("joined__"))
+
+    def is_unreleased(self, field: str) -> models.Exists:
+        """For another query, whose field holds a run's id."""
+        return models.Exists(self.filter(pk=models.OuterRef(field)).unreleased())
 
 
 class Run(models.Model):
@@ -220,7 +231,7 @@ class Run(models.Model):
     @property
     def delivers(self) -> bool:
         """Whether its answer reaches its reader through us, so that a verdict can stop it."""
-        return self.source in (HARNESS, REPLY)
+        return self.source in DELIVERING
 
     @property
     def redact(self) -> Redactor:
@@ -250,7 +261,7 @@ class Run(models.Model):
     def hides_output_from(self, member: Member) -> bool:
         """Only those who can release an output may read it before that."""
         output = getattr(self, "output", None)
-        return bool(output and output.state in output.UNSEEN and not member.can_review)
+        return bool(output and not member.can_review and output.is_unreleased)
 
     @property
     def links(self) -> list[Link]:
