@@ -71,7 +71,8 @@ def test_its_data_folder_is_backed_up_as_it_is_and_upgrades_whole(release, tmp_p
         pages = crawl(installation.browser(installation.up()))
         assert {"/p/demo/guards/1/", "/p/demo/cases/1/"} <= pages.keys()
         goes_on(installation, release)
-        its_verdict_can_be_undone(installation, run=before["review.verdict"][0]["run_id"])
+        by_a_person = next(row for row in before["review.verdict"] if row["reviewer_id"])
+        its_verdict_can_be_undone(installation, run=by_a_person["run_id"])
 
 
 def test_an_answer_that_the_first_release_still_gave_out_after_a_failure_is_withdrawn(tmp_path):
