@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
+from typing import Any
 
-from django.db.models import OuterRef, Subquery
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.urls import reverse
 
 from harness.common.text import shorten
@@ -51,7 +52,7 @@ def _broken(scope: Scope) -> Iterator[Priority]:
 def _unguarded(scope: Scope, member: Member) -> Iterator[Priority]:
     incidents = scope.project.incidents.filter(scope.about("job"), status="open").exclude(guards__mode__in=ENFORCING)
     runs = _CountOf(Occurrence.objects.filter(incident=OuterRef("pk")).values("pk")[:_MOST_COUNTED])
-    latest = incidents.annotate(runs=runs).order_by("-active_at")[:_INCIDENTS_READ]
+    latest: QuerySet[Any] = incidents.annotate(runs=runs).order_by("-active_at")[:_INCIDENTS_READ]
     for incident in sorted(latest, key=lambda each: -each.runs):
         special = {0: "", 1: "It happened once. ", _MOST_COUNTED: f"It happened {_MOST_COUNTED} times or more. "}
         times = special.get(incident.runs, f"It happened {incident.runs} times. ")
