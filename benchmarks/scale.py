@@ -2,7 +2,7 @@
 
     python -m benchmarks.scale [SMALL LARGE [LEDGER_ROWS]]
 
-It starts its own servers, and needs about 10 GB of disk.
+It starts its own servers, and needs about 10 GB of disk. Ten million runs need 45 GB, and half an hour more.
 """
 
 import os

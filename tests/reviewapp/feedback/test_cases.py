@@ -233,7 +233,7 @@ def test_junit_is_valid_whatever_was_said(case, cli, folder, tmp_path):
         "1",
         "0",
     )
-    assert "false_success" in suite.find("testcase/failure").get("message")
+    assert "False claim of success" in suite.find("testcase/failure").get("message")
     assert "]]> <b>&amp; \ufffd[2J \ufffd 请" in suite.find("testcase/system-out").text
     assert "\x1b" not in printed
 

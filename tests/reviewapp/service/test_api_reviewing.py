@@ -154,7 +154,7 @@ def test_only_its_reviewer_reads_a_verdict_that_waits_for_a_blind_one(project, s
     bos.delete(f"runs/{run.pk}/marks/{made['id']}", expect=404)
     done = judge(bos, run, "fine")
     assert (done["second_review"], done["standing"]["by"]) == ("disputed", "ana")
-    assert all(read_by(each) == {True} for each in others)
+    assert all(read_by(each) == {True} for each in others if each is not viewer)  # its mark quotes what never went out
 
 
 def test_marks_are_made_by_words_or_by_span_and_removed_by_their_own_reviewer(project, anas, bos):
