@@ -52,3 +52,10 @@ def test_the_wheel_and_a_git_url_install_the_same_product_and_its_demo_works(tmp
         assert {(place, word) for place, page in pages.items() for word in RESEARCH.findall(prose(page))} == set()
         assert str(ROOT) not in "".join(pages.values())
         assert (tmp_path / "home/secondlook.sqlite3").stat().st_mode & 0o077 == 0
+
+
+def test_two_installations_on_one_machine_do_not_sign_each_other_out(tmp_path):
+    with Installation.embedded(tmp_path / "one") as one, Installation.embedded(tmp_path / "other") as other:
+        browser = one.browser(one.up())
+        browser.get(other.up())
+        assert [browser.get(each.url).url.path.startswith("/p/default/") for each in (one, other)] == [True, True]
