@@ -62,12 +62,14 @@ def proposing(episode: Episode, request: ToolCall) -> Episode:
     return episode.extended(request)
 
 
-def rewritten(known: Episode, told: Episode) -> list[Rewrite]:
-    """Where an agent's history has come to differ from the record, which a merge leaves as it was.
-
-    A history that only lacks its beginning has been shortened, and not rewritten.
-    """
+def merge_history(known: Episode, told: Episode) -> tuple[Episode, list[Rewrite]]:
+    """As `merge`, with where the agent's history has come to differ from the record, which stays as it was."""
     matches = matches_of(known, told, side_is_later=True)
+    return _Merger(known, told, matches, lambda event: True).episode(), _rewrites(known, told, matches)
+
+
+def _rewrites(known: Episode, told: Episode, matches: Matches) -> list[Rewrite]:
+    """A history that only lacks its beginning has been shortened, and not rewritten."""
     matched = {match.id for match in matches.values() if not background(match)}
     said = {message.text.strip() for message in told.of_kind(Message)}
     notes = [

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from harness.analysis.evidence.calls import AnalysedCall
 from harness.common.json_schema import defaults
-from harness.common.text import suggest
+from harness.common.text import counted, suggest
 from harness.policy.conditions import Scope, Sum, Undecidable, added, share_of
 from harness.policy.gate import is_invented
 from harness.policy.past import RunPast, counts, group_of
@@ -70,7 +70,7 @@ class RuleChange:
         if not self.calls:
             return "There are no past calls to try the rules on."
         told = ", ".join(wording for wording, _ in self.groups) or "none would have gone otherwise"
-        return f"Of {self.calls:,} past call{'s' * (self.calls != 1)}, {told}."
+        return f"Of {counted(self.calls, 'past call')}, {told}."
 
 
 def replay(calls: Iterable[PastCall], old: Sequence[Rule], new: Sequence[Rule]) -> RuleChange:

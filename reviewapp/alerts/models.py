@@ -12,8 +12,8 @@ class ChannelManager(models.Manager["Channel"]):
     def get_queryset(self) -> models.QuerySet["Channel"]:
         return super().get_queryset().filter(removed=False)
 
-    def for_alerts(self) -> models.QuerySet["Channel"]:
-        """The shared ones."""
+    def shared(self) -> models.QuerySet["Channel"]:
+        """Those for which `is_shared` holds."""
         return self.filter(owner=None).exclude(use=Channel.Use.OUTPUTS)
 
 

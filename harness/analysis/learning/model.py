@@ -21,6 +21,7 @@ from harness.analysis.learning.features import (
     parts_of,
 )
 from harness.common.memo import remembered
+from harness.common.text import counted
 from harness.record.episode import Episode
 from harness.record.events import Record
 
@@ -137,7 +138,7 @@ class Learnt(Record):
 
     @property
     def conclusion(self) -> str:
-        verdicts = f"{self.failures + self.fine:,} verdict{'s' * (self.failures + self.fine != 1)}"
+        verdicts = counted(self.failures + self.fine, "verdict")
         if not (self.curve and self.detectors):
             return (
                 f"Nothing is learnt yet from {verdicts}, {self.failures:,} of them on failures: that takes at least "

@@ -42,9 +42,8 @@ class Actions(Record):
 
     def __str__(self) -> str:
         if self.changes:
-            return f"Went wrong with {_listed(self.changes)}" + (
-                f" after {_listed(self.others)}" if self.others else ""
-            )
+            after = f" after {_listed(self.others)}" if self.others else ""
+            return f"Went wrong with {_listed(self.changes)}{after}"
         return f"Answered after {_listed(self.others)}, and changed nothing"
 
     def are_like(self, other: "Actions") -> bool:

@@ -13,7 +13,7 @@ from django.utils.crypto import salted_hmac
 
 from harness.common.text import canonical
 from harness.formats.matching import Matches, background, matches_of
-from harness.formats.merge import merge, rewritten
+from harness.formats.merge import merge_history
 from harness.formats.transcript import Transcript
 from harness.record.episode import Episode
 from harness.record.events import Event, Message, ToolCall, ToolResult
@@ -65,10 +65,10 @@ class Continuation:
         window = self._window(known)
         if excerpt.skipped and not self._goes_on_in(window, redact):
             raise NeedsTheWhole
-        merged, context = merge(window, self._told).events, len(start.context)
+        episode, self.notes = merge_history(window, self._told)
+        merged, context = episode.events, len(start.context)
         if merged[:context] != window.events[:context]:
             raise NeedsTheWhole
-        self.notes = rewritten(window, self._told)
         self.episode = known.becoming((*known.events[: start.position], *merged[context:]))
 
     def next_bookmark(self, episode: Episode) -> Bookmark | None:

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from harness.common.text import shorten
 from harness.formats.matching import background
-from harness.formats.merge import merge, proposing, rewritten
+from harness.formats.merge import merge_history, proposing
 from harness.policy import gate
 from harness.record.episode import Episode
 from harness.record.events import Arguments, Event, Message, ToolCall, ToolSpec
@@ -64,8 +64,7 @@ class Proposal:
         if continuation := asked.excerpt and Continuation(run, asked.excerpt, history, redact):
             merged, notes = continuation.episode, continuation.notes
         else:
-            told = Episode.model_construct(events=redact.events(history))
-            merged, notes = merge(run.episode, told), rewritten(run.episode, told)
+            merged, notes = merge_history(run.episode, Episode.model_construct(events=redact.events(history)))
         self._episode = episode = run.episode.becoming(_noting(proposing(merged, request).events, notes, request))
         self._bookmark = continuation and continuation.next_bookmark(episode)
         self._added = current_rules.at_proposal(run, episode.calls[call_id], episode, asked.tool)

@@ -126,10 +126,8 @@ def _absorb(run: Run, part: Run) -> None:
 
 def _adopt(run: Run, blank: Run, episode: Episode) -> None:
     """The conversation's id may be on the root span alone, which comes last."""
-    names, is_free = (
-        (run.conversation, run.source_id),
-        not run.project.runs.with_fingerprint(blank.fingerprint).exists(),
-    )
+    names = run.conversation, run.source_id
+    is_free = not run.project.runs.with_fingerprint(blank.fingerprint).exists()
     if blank.conversation and not run.conversation and is_free:
         run.conversation, run.fingerprint = blank.conversation, blank.fingerprint
     run.source, run.source_id = SOURCE, run.source_id or blank.source_id

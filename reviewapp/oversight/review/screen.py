@@ -50,9 +50,8 @@ class Exhibit:
         first = self.step
         if not (self.link.ground == "repeated" and first and first.call):
             return []
-        return [step for step in self.origins.steps[first.number :] if step.call and step.call.tool == first.call.tool][
-            :3
-        ]
+        later = self.origins.steps[first.number :]
+        return [step for step in later if step.call and step.call.tool == first.call.tool][:3]
 
     @property
     def origin(self) -> str:

@@ -21,14 +21,7 @@ from reviewapp.platform.accounts.access import MemberRequest, form_target, requi
 from reviewapp.platform.accounts.models import Role
 from reviewapp.platform.ledger.record import Actor
 from reviewapp.quality.drift import releases
-from reviewapp.quality.drift.history import (
-    JobHistory,
-    Row,
-    at_work,
-    has_failed,
-    rows_of,
-    was_flagged,
-)
+from reviewapp.quality.drift.history import JobHistory, Row, at_work, has_failed, rows_of, was_flagged
 
 _WINDOW, _FEWEST, _MOST_DOTS, _MOST_MARKS = 25, 5, 12, 6
 _ACTIONS: dict[str, Callable[[Job, Actor, str], str]] = {

@@ -67,8 +67,8 @@ class Checklist:
         return f"{sum(each.met is True for each in self.lines)} of {sum(each.met is not None for each in self.lines)}"
 
     @property
-    def next_step(self) -> ChecklistItem | None:
-        return next((each for each in self.lines if each.met is False), None)
+    def is_ready(self) -> bool:
+        return all(each.met is not False for each in self.lines)
 
     def as_markdown(self) -> str:
         version = f", version {self.job.current.number}" if self.job and self.job.current else ""
@@ -85,10 +85,10 @@ class Checklist:
         is_met = grade.level == "H3" and grade.runs > 0
         if grade.level != "H3":
             evidence = "Ask its developer to give it requirements with checks, and to let it run them itself."
+        elif grade.runs:
+            evidence = f"Its latest {grade.runs} runs show that."
         else:
-            evidence = (
-                f"Its latest {grade.runs} runs show that." if is_met else "It is set up for that, but has not run."
-            )
+            evidence = "It is set up for that, but has not run."
         return ChecklistItem("It checks its own work before it answers", is_met, evidence, self._tab("levels:grade"))
 
     def _passes(self) -> ChecklistItem:
@@ -192,7 +192,7 @@ class Checklist:
         return guard.fault or guard.doubt or ("" if guard.proven_at else "It is not proven.")
 
     def _alerts(self) -> ChecklistItem:
-        routes = self.project.channels.for_alerts()
+        routes = self.project.channels.shared()
         working = [each.name for each in routes.filter(error="", worked_at__gte=timezone.now() - _TESTED_WITHIN)]
         evidence = (
             f"Worked in the last 30 days: {', '.join(working)}."
@@ -208,25 +208,17 @@ class Checklist:
         )
 
     def _watch(self) -> ChecklistItem:
+        title, path = "Its health checks find no problem", self._tab("watch:job")
         checks = list(self.project.checks.filter(job=self.name))
         if not (self.job or checks):
-            return ChecklistItem(
-                "Its health checks find no problem",
-                None,
-                "Health checks do not cover runs from files.",
-                self._tab("watch:job"),
-            )
+            return ChecklistItem(title, None, "Health checks do not cover runs from files.", path)
         if checks and max(each.checked_at for each in checks) < timezone.now() - _WATCHED_WITHIN:
-            return ChecklistItem(
-                "Its health checks find no problem", False, "They have not run lately.", self._tab("watch:job")
-            )
+            return ChecklistItem(title, False, "They have not run lately.", path)
         failing = [each.detail for each in checks if each.status == Status.FAIL]
         evidence = " ".join(failing[:2]) or (
             f"None of its {len(checks)} checks fails." if checks else "They have not run for it yet."
         )
-        return ChecklistItem(
-            "Its health checks find no problem", bool(checks) and not failing, evidence, self._tab("watch:job")
-        )
+        return ChecklistItem(title, bool(checks) and not failing, evidence, path)
 
     @property
     def _is_ours(self) -> bool:

@@ -77,6 +77,6 @@ def _unreviewed(scope: Scope) -> Iterator[Priority]:
 
 
 def _unheard(scope: Scope, member: Member) -> Iterator[Priority]:
-    if member.is_admin and not scope.project.channels.for_alerts().exists():
+    if member.is_admin and not scope.project.channels.shared().exists():
         path = reverse("alerts:channels", args=[scope.project.slug])
         yield Priority("Nobody is alerted when something goes wrong", "Add a channel, such as e-mail or Slack.", path)

@@ -18,6 +18,6 @@ def first_steps(member: Member) -> dict[str, bool]:
         "runs": project.runs.exists(),
         "verdict": Verdict.objects.filter(run__project=project).exists(),
         "rule": project.guards.filter(mode__in=ENFORCING).exists() or any(job.definition.rules for job in jobs),
-        "channel": project.channels.for_alerts().exists(),
+        "channel": project.channels.shared().exists(),
     }
     return {} if all(done.values()) else done

@@ -56,7 +56,7 @@ def _check_channels(project: Project) -> CheckReading:
             detail,
             down,
         )
-    if all(each.use == Channel.Use.OUTPUTS or each.owner_id for each in found):
+    if not any(each.is_shared for each in found):
         return CheckReading(Status.WARN, "There is no channel for alerts, so a failure shows only here.")
     return CheckReading(Status.PASS, "No channel has failed.")
 

@@ -6,7 +6,6 @@ import json
 import os
 import re
 import subprocess
-import sys
 import zipfile
 from datetime import UTC, datetime, timedelta
 from email.message import EmailMessage
@@ -28,6 +27,7 @@ from tests.support import chats
 from tests.support.failures import stored
 from tests.support.guards import credit
 from tests.support.importing import import_file
+from tests.support.installation import SECONDLOOK
 from tests.support.jobs import pay
 from tests.support.people import Person
 from tests.support.queueing import arrive, press
@@ -104,7 +104,7 @@ def test_a_pack_verifies_on_a_machine_with_no_database(start, ana, broker, cli, 
         "needs 1 approval, from any reviewer or admin.* Approved pay [^,]*amount: 500", report_in(pack.read_bytes())
     )
     done = subprocess.run(
-        [sys.executable, "-m", "reviewapp.service.cli", "verify", "-", "--key", key],
+        [SECONDLOOK, "verify", "-", "--key", key],
         env=os.environ | {"SECONDLOOK_HOME": str(tmp_path / "none"), "DATABASE_URL": "unusable"},
         input=pack.read_bytes(),
         capture_output=True,

@@ -1,3 +1,0 @@
-from reviewapp.service.cli import main
-
-main(prog_name="secondlook")
